@@ -1,0 +1,48 @@
+// Package httpserve holds what all of deltagate's HTTP servers share: limits,
+// deadlines that move with progress, a graceful stop, and the checks that keep
+// web pages away from a loopback port.
+package httpserve
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+)
+
+const (
+	// MaxHeaderBytes admits 1 MiB of metadata written as \u escapes, which
+	// triples its size, with room for the other headers.
+	MaxHeaderBytes = 3<<20 + 64<<10
+
+	// StallTimeout is how long a peer may send or read nothing in mid-request.
+	StallTimeout = time.Minute
+
+	// idleTimeout outlasts the 90 s for which Go clients and proxies keep a
+	// connection, so that they close it and never send into a closing one.
+	idleTimeout = 2 * time.Minute
+)
+
+// Serve answers requests on listener until ctx ends. It then stops accepting
+// and returns once the requests in flight have finished or stalled.
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	server := &http.Server{
+		Handler:           EndStalls(handler, StallTimeout),
+		ReadHeaderTimeout: StallTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    MaxHeaderBytes,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serve on %s: %w", listener.Addr(), err)
+	case <-ctx.Done():
+	}
+	err := server.Shutdown(context.WithoutCancel(ctx))
+	<-failed
+	return err
+}
