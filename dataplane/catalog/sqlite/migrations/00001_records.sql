@@ -1,0 +1,45 @@
+-- +goose Up
+CREATE TABLE identity (
+	identity TEXT NOT NULL
+) STRICT;
+
+-- The long columns come last, so that a scan of the others skips their overflow pages.
+CREATE TABLE files (
+	seq           INTEGER PRIMARY KEY,
+	did           BLOB NOT NULL UNIQUE,
+	data_source   TEXT NOT NULL,
+	stage         TEXT NOT NULL,
+	object        INTEGER NOT NULL,
+	object_offset INTEGER NOT NULL,
+	size          INTEGER NOT NULL,
+	media_type    TEXT NOT NULL,
+	name          TEXT NOT NULL,
+	annotations   TEXT NOT NULL DEFAULT '',
+	metadata      TEXT NOT NULL
+) STRICT;
+CREATE INDEX files_by_source ON files (data_source);
+
+-- Times are Unix microseconds, and 0 for never.
+CREATE TABLE deliveries (
+	file          INTEGER NOT NULL,
+	route         TEXT NOT NULL,
+	sink          TEXT NOT NULL,
+	flow          TEXT NOT NULL,
+	state         TEXT NOT NULL,
+	due           INTEGER NOT NULL,
+	attempts      INTEGER NOT NULL DEFAULT 0,
+	failing_since INTEGER NOT NULL DEFAULT 0,
+	modified      INTEGER NOT NULL DEFAULT 0,
+	last_error    TEXT NOT NULL DEFAULT '',
+	PRIMARY KEY (file, route)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX outbox ON deliveries (sink, due) WHERE state = 'IN_FLIGHT';
+
+CREATE TABLE receipts (
+	id          INTEGER PRIMARY KEY,
+	key         BLOB NOT NULL UNIQUE,
+	expires     INTEGER NOT NULL,
+	fingerprint BLOB NOT NULL,
+	dids        BLOB NOT NULL
+) STRICT;
+CREATE INDEX receipts_by_expiry ON receipts (expires);

@@ -1,0 +1,91 @@
+// Package sqlite is the embedded catalog's dialect.
+package sqlite
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/driver"
+	"github.com/pressly/goose/v3"
+
+	"github.com/deltagate/deltagate/dataplane/catalog"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/disk"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// readers bounds the memory of reading; further readers wait their turn.
+const readers = 8
+
+// Open opens or creates the database at path, which must be absolute.
+func Open(path string, tap *disk.Tap) (catalog.Database, error) {
+	address := func(pragmas ...string) string {
+		// The image has no directory for temporary files.
+		query := url.Values{"_pragma": append(pragmas, "temp_store(memory)"), "vfs": {vfsFor(tap)}}
+		return (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String()
+	}
+	writer, err := driver.Open(address(
+		"journal_mode(wal)",
+		"synchronous(full)",
+		"fullfsync(on)", // on macOS, a plain fsync leaves data in the drive's cache
+		"cache_size(-8192)",
+		"wal_autocheckpoint(4000)",
+		"journal_size_limit(33554432)",
+	))
+	if err != nil {
+		return catalog.Database{}, fmt.Errorf("open %s: %w", path, err)
+	}
+	writer.SetMaxOpenConns(1)
+	reader, err := driver.Open(address("query_only(on)", "cache_size(-1024)"))
+	if err != nil {
+		return catalog.Database{}, errors.Join(fmt.Errorf("open %s: %w", path, err), writer.Close())
+	}
+	reader.SetMaxOpenConns(readers)
+	reader.SetMaxIdleConns(readers)
+	reader.SetConnMaxIdleTime(time.Minute)
+	return catalog.Database{Writer: writer, Reader: reader, Dialect: dialect{}}, nil
+}
+
+type dialect struct{}
+
+func (dialect) Migrations() (goose.Dialect, fs.FS) {
+	sub, _ := fs.Sub(migrations, "migrations") // fails only on a malformed name
+	return goose.DialectSQLite3, sub
+}
+
+func (dialect) Insert(tx *catalog.Tx, files []*deltafile.DeltaFile) error {
+	for _, f := range files {
+		_, err := tx.Exec(`INSERT OR FAIL INTO files (seq, did, data_source, stage, object, object_offset, size, media_type, name, annotations, metadata)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			int64(f.Seq), f.DID[:], f.DataSource, string(f.Stage), int64(f.Content.Object), f.Content.Offset, f.Content.Size,
+			f.MediaType, f.Name, string(f.Annotations), string(f.Metadata))
+		if err != nil {
+			return err
+		}
+		for _, d := range f.Deliveries {
+			_, err := tx.Exec(`INSERT OR FAIL INTO deliveries (file, route, sink, flow, state, due) VALUES (?, ?, ?, ?, 'IN_FLIGHT', ?)`,
+				int64(f.Seq), d.Route, d.Sink, d.Flow, int64(d.Due))
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (dialect) Classify(err error) error {
+	switch {
+	case errors.Is(err, sqlite3.FULL) || disk.IsFull(err):
+		return deltafile.Full.Errorf("out of disk space: %w", err)
+	case errors.Is(err, sqlite3.BUSY):
+		return deltafile.Unavailable.Errorf("another program has locked the catalog: %w", err)
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+// Package directory is the embedded content store: a file per object.
+package directory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/deltagate/deltagate/dataplane/content"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/disk"
+)
+
+const (
+	identityFile = "identity"
+	// incoming holds objects until they are whole, so all that a crash leaves
+	// there is known to be rubbish.
+	incoming = "incoming"
+)
+
+// Store implements content.Store.
+type Store struct {
+	dir     *disk.Dir
+	buffers bufferPool
+
+	mu     sync.Mutex
+	shards map[string]bool // those known to exist durably
+}
+
+// Open opens the store in dir. The caller must hold the only access to it.
+func Open(dir *disk.Dir) (*Store, error) {
+	if err := dir.Remove(incoming); err != nil {
+		return nil, err
+	}
+	if err := dir.Mkdir(incoming); err != nil {
+		return nil, err
+	}
+	return &Store{dir: dir, shards: map[string]bool{}}, nil
+}
+
+// objectName shards by the leading digits of the id, which change every 76 hours.
+func objectName(id deltafile.ObjectID) string {
+	name := fmt.Sprintf("%016x", uint64(id))
+	return name[:4] + "/" + name
+}
+
+func (s *Store) ensureShard(name string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	shard := path.Dir(name)
+	if s.shards[shard] {
+		return nil
+	}
+	err := s.dir.Mkdir(shard)
+	s.shards[shard] = err == nil
+	return err
+}
+
+// Identity implements content.Store.
+func (s *Store) Identity(context.Context) (string, error) {
+	identity, err := s.dir.Root().ReadFile(identityFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return strings.TrimSpace(string(identity)), err
+}
+
+// SetIdentity implements content.Store.
+func (s *Store) SetIdentity(_ context.Context, identity string) error {
+	return s.dir.WriteFile(identityFile, []byte(identity+"\n"))
+}
+
+// Need implements content.Store.
+func (s *Store) Need(_ context.Context, size int64) error { return classify(s.dir.Need(size)) }
+
+// Open implements content.Store.
+func (s *Store) Open(_ context.Context, id deltafile.ObjectID, offset, size int64) (io.ReadCloser, error) {
+	file, err := s.dir.Root().Open(objectName(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: object %016x is missing", content.ErrDamaged, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(file, offset, size), file}, nil
+}
+
+// Remove implements content.Store.
+func (s *Store) Remove(_ context.Context, id deltafile.ObjectID) error {
+	return s.dir.Remove(objectName(id))
+}
+
+// classify marks a lack of space as such. The reserve's message is fit for a
+// sender; the kernel's names our paths.
+func classify(err error) error {
+	switch {
+	case errors.Is(err, disk.ErrFull):
+		return deltafile.Full.Errorf("%w", err)
+	case disk.IsFull(err):
+		return deltafile.Full.Errorf("%w", disk.ErrFull)
+	}
+	return err
+}

@@ -1,0 +1,53 @@
+// Package content is the seam behind which bytes are kept, and the checksummed
+// form in which they lie there.
+package content
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
+
+// ErrDamaged means that stored content is missing, cut short or altered.
+var ErrDamaged = errors.New("stored content is damaged")
+
+// Store keeps objects, and is safe for concurrent use. A write that lacks room
+// fails with deltafile.Full. Every implementation passes contenttest.Run.
+type Store interface {
+	// Identity returns what SetIdentity stored, or "".
+	Identity(ctx context.Context) (string, error)
+	// SetIdentity durably ties the store to a catalog.
+	SetIdentity(ctx context.Context, identity string) error
+
+	// Need fails unless size more bytes leave the reserve of free space untouched.
+	Need(ctx context.Context, size int64) error
+	// Create starts an object that is streamed, and stops it at the reserve.
+	Create(ctx context.Context, id deltafile.ObjectID) (Writer, error)
+	// CreatePack starts an object that takes batches of small contents.
+	CreatePack(ctx context.Context, id deltafile.ObjectID) (Pack, error)
+	// Open reads up to size bytes from offset. A missing object is ErrDamaged.
+	Open(ctx context.Context, id deltafile.ObjectID, offset, size int64) (io.ReadCloser, error)
+	// Remove deletes an object. A missing one is no error.
+	Remove(ctx context.Context, id deltafile.ObjectID) error
+}
+
+// Writer streams one object, which appears whole or not at all.
+type Writer interface {
+	io.Writer
+	// Commit makes the object readable and durable. On failure it leaves nothing.
+	Commit() error
+	// Abort discards the object. Call exactly one of Commit and Abort.
+	Abort() error
+}
+
+// Pack is an object that grows by batches. One goroutine uses it at a time.
+type Pack interface {
+	// Append adds data, durably. After a failure the pack takes no more, and
+	// what was appended before stays intact.
+	Append(ctx context.Context, data []byte) error
+	// Full reports that the next batch needs a new pack.
+	Full() bool
+	Close() error
+}

@@ -1,0 +1,9 @@
+package deltafile
+
+import "slices"
+
+// Scope lists the data sources that a caller may know of. Nil means all.
+type Scope []string
+
+// Has reports whether the data source is within the scope.
+func (s Scope) Has(dataSource string) bool { return s == nil || slices.Contains(s, dataSource) }

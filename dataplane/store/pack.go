@@ -1,0 +1,69 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/deltagate/deltagate/dataplane/content"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
+
+// openPack is the pack that batches are appended to. Only the group commit uses it.
+type openPack struct {
+	pack   content.Pack
+	id     deltafile.ObjectID
+	size   int64
+	buffer bytes.Buffer
+}
+
+func (p *openPack) close() error {
+	if p.pack == nil {
+		return nil
+	}
+	pack := p.pack
+	p.pack = nil
+	return pack.Close()
+}
+
+// startPacking gives the batch's held contents their extents and begins to
+// write them. The returned function waits until they are durable.
+func (s *Store) startPacking(ctx context.Context, batch []*job) (wait func() error) {
+	if !slices.ContainsFunc(batch, func(j *job) bool { return j.heldBytes() > 0 }) {
+		return func() error { return nil }
+	}
+	if err := s.encodeBatch(ctx, batch); err != nil {
+		return func() error { return err }
+	}
+	done := make(chan error, 1)
+	go func() { done <- s.pack.pack.Append(ctx, s.pack.buffer.Bytes()) }()
+	return sync.OnceValue(func() error { return <-done })
+}
+
+func (s *Store) encodeBatch(ctx context.Context, batch []*job) error {
+	p := &s.pack
+	if p.pack == nil || p.pack.Full() {
+		if err := p.close(); err != nil {
+			s.log.Warn("could not close a pack", "error", err) // all that it acknowledged is synced
+		}
+		p.id, p.size = s.clock.objectID(), 0
+		pack, err := s.content.CreatePack(ctx, p.id)
+		if err != nil {
+			return err
+		}
+		p.pack = pack
+	}
+	p.buffer.Reset()
+	encoder := content.NewEncoder(&p.buffer, p.id, p.size)
+	for _, j := range batch {
+		if j.heldBytes() == 0 {
+			continue
+		}
+		if err := j.upload.encodeHeld(encoder); err != nil {
+			return err
+		}
+	}
+	p.size = encoder.Offset()
+	return nil
+}

@@ -1,0 +1,127 @@
+// Package store joins a catalog and a content store into one durable whole.
+// All writes go through its group commit: content first, then records.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/deltagate/deltagate/dataplane/catalog"
+	"github.com/deltagate/deltagate/dataplane/content"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
+
+// Store is safe for concurrent use.
+type Store struct {
+	// Catalog is for reading; write through Update or an Upload.
+	Catalog *catalog.Catalog
+
+	content content.Store
+	log     *slog.Logger
+	clock   clock
+	chunks  chunkPool
+
+	jobs    chan *job
+	stopped chan struct{}
+	pack    openPack
+
+	mu      sync.Mutex
+	signals map[string]chan struct{}
+}
+
+// Open checks that records and bytes belong together, and starts the group
+// commit. Closing the store leaves both open.
+func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, log *slog.Logger) (*Store, error) {
+	if err := pair(ctx, records, bytes); err != nil {
+		return nil, err
+	}
+	latest, err := records.LatestSeq(ctx, deltafile.SeqAt(time.Now()))
+	if err != nil {
+		return nil, fmt.Errorf("read the catalog: %w", err)
+	}
+	s := &Store{
+		Catalog: records,
+		content: bytes,
+		log:     log,
+		clock:   clock{last: latest},
+		jobs:    make(chan *job, maxBatchJobs),
+		stopped: make(chan struct{}),
+		signals: map[string]chan struct{}{},
+	}
+	go s.commitLoop(context.WithoutCancel(ctx))
+	return s, nil
+}
+
+// Close stops the group commit. All writers must have returned.
+func (s *Store) Close() error {
+	close(s.jobs)
+	<-s.stopped
+	return s.pack.close()
+}
+
+// pair gives two new halves one identity, and refuses halves that differ.
+func pair(ctx context.Context, records *catalog.Catalog, bytes content.Store) error {
+	ours, recordsErr := records.Identity(ctx)
+	theirs, bytesErr := bytes.Identity(ctx)
+	empty, emptyErr := records.IsEmpty(ctx)
+	if err := errors.Join(recordsErr, bytesErr, emptyErr); err != nil {
+		return fmt.Errorf("read the store's identity: %w", err)
+	}
+	switch {
+	case theirs != "" && theirs == ours:
+		return nil
+	case theirs != "" || !empty:
+		return fmt.Errorf("the catalog (identity %q) and the content (identity %q) do not belong together; "+
+			"restore the missing half, or start with both empty", ours, theirs)
+	case ours == "":
+		// The catalog goes first: while it is empty, a crash here is harmless.
+		ours = uuid.NewString()
+		if err := records.Update(ctx, func(tx *catalog.Tx) error { return tx.SetIdentity(ours) }); err != nil {
+			return fmt.Errorf("write the store's identity: %w", err)
+		}
+	}
+	return bytes.SetIdentity(ctx, ours)
+}
+
+// NewReader returns a reader of verified content. Close it after use.
+func (s *Store) NewReader(ctx context.Context) *content.Reader {
+	return content.NewReader(ctx, s.content)
+}
+
+// Now returns the store's time, which no committed file lies beyond.
+func (s *Store) Now() deltafile.Seq { return s.clock.take(0) }
+
+// Queued returns a channel that is signalled after deliveries to sink have
+// been committed. It serves one receiver.
+func (s *Store) Queued(sink string) <-chan struct{} { return s.signal(sink) }
+
+func (s *Store) signal(sink string) chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.signals[sink] == nil {
+		s.signals[sink] = make(chan struct{}, 1)
+	}
+	return s.signals[sink]
+}
+
+func (s *Store) announce(files []*deltafile.DeltaFile) {
+	var previous string
+	for _, file := range files {
+		for _, delivery := range file.Deliveries {
+			if delivery.Sink == previous {
+				continue
+			}
+			previous = delivery.Sink
+			select {
+			case s.signal(delivery.Sink) <- struct{}{}:
+			default:
+			}
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/deltagate/deltagate/dataplane/catalog"
+	"github.com/deltagate/deltagate/dataplane/content"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
+
+// objectSize is where a stream of many files moves on to a new object.
+const objectSize = 32 << 20
+
+// Upload gathers the contents of one request, to be committed all or nothing.
+// While they are small they wait in memory for a shared pack; otherwise they
+// stream to objects of the upload's own. One goroutine uses it.
+type Upload struct {
+	store *Store
+	ctx   context.Context
+
+	// held lists the contents that lie end to end in the first heldBytes of chunks.
+	held      []*deltafile.Extent
+	heldBytes int
+	chunks    []*chunk
+
+	writer  content.Writer
+	encoder *content.Encoder
+	// objects are removed on Close, unless a record may name them.
+	objects []deltafile.ObjectID
+}
+
+// NewUpload starts an upload. Close it in any case.
+func (s *Store) NewUpload(ctx context.Context) *Upload {
+	// A sender that hangs up must not cancel the cleaning up after it.
+	return &Upload{store: s, ctx: context.WithoutCancel(ctx)}
+}
+
+// Add reads one content to its end; size is its length if known, else negative.
+// It sets extent's Size now, and the rest by the time Commit runs its change.
+// After an error the upload can only be closed.
+func (u *Upload) Add(extent *deltafile.Extent, body io.Reader, size int64) error {
+	*extent = deltafile.Extent{}
+	if u.writer != nil && u.encoder.Offset() >= objectSize {
+		if err := u.finishObject(); err != nil {
+			return err
+		}
+	}
+	if u.writer == nil && size <= int64(maxUploadChunks*chunkSize-u.heldBytes) {
+		if whole, err := u.hold(extent, body); whole || err != nil {
+			return err
+		}
+	}
+	return u.stream(extent, body, size)
+}
+
+// hold reads body into chunks, and reports whether all of it fitted.
+func (u *Upload) hold(extent *deltafile.Extent, body io.Reader) (whole bool, err error) {
+	for {
+		if u.heldBytes == len(u.chunks)*chunkSize {
+			// The first chunk is never refused: streaming needs one as well.
+			if len(u.chunks) > maxUploadChunks || len(u.chunks) > 0 && u.store.chunks.exhausted() {
+				return false, nil
+			}
+			u.chunks = append(u.chunks, u.store.chunks.get())
+		}
+		n, err := body.Read(u.chunks[u.heldBytes/chunkSize][u.heldBytes%chunkSize:])
+		u.heldBytes += n
+		extent.Size += int64(n)
+		if err == io.EOF {
+			u.held = append(u.held, extent)
+			return true, nil
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+}
+
+// encodeHeld writes out the held contents and sets their extents. What was
+// held of an unfinished content is left as the encoder's current extent.
+func (u *Upload) encodeHeld(encoder *content.Encoder) error {
+	at := 0
+	write := func(end int) error {
+		for at < end {
+			part := u.chunks[at/chunkSize][at%chunkSize:]
+			n, err := encoder.Write(part[:min(len(part), end-at)])
+			if err != nil {
+				return err
+			}
+			at += n
+		}
+		return nil
+	}
+	for _, extent := range u.held {
+		err := write(at + int(extent.Size))
+		if err == nil {
+			*extent, err = encoder.End()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return write(u.heldBytes)
+}
+
+func (u *Upload) stream(extent *deltafile.Extent, body io.Reader, size int64) (err error) {
+	if u.writer == nil {
+		if err := u.startObject(max(size, 0)); err != nil {
+			return err
+		}
+	}
+	if _, err := io.CopyBuffer(u.encoder, body, u.chunks[0][:]); err != nil {
+		return err
+	}
+	*extent, err = u.encoder.End()
+	return err
+}
+
+// startObject moves what is held into a new object, and keeps one chunk to copy through.
+func (u *Upload) startObject(expected int64) error {
+	if err := u.store.content.Need(u.ctx, expected); err != nil {
+		return err
+	}
+	id := u.store.clock.objectID()
+	writer, err := u.store.content.Create(u.ctx, id)
+	if err != nil {
+		return err
+	}
+	u.writer, u.encoder, u.objects = writer, content.NewEncoder(writer, id, 0), append(u.objects, id)
+	err = u.encodeHeld(u.encoder)
+	u.store.chunks.put(u.chunks...)
+	u.held, u.heldBytes, u.chunks = nil, 0, append(u.chunks[:0], u.store.chunks.get())
+	return err
+}
+
+func (u *Upload) finishObject() error {
+	writer := u.writer
+	u.writer = nil
+	return writer.Commit()
+}
+
+// Commit makes the contents durable, and then, in one transaction, runs change
+// (which may be nil) and inserts files. See Update for the rules of change.
+func (u *Upload) Commit(files []*deltafile.DeltaFile, change func(*catalog.Tx) error) error {
+	// Records count too, or empty files could fill the disk.
+	size := u.heldBytes
+	for _, file := range files {
+		size += file.Weight()
+	}
+	if err := u.store.content.Need(u.ctx, int64(size)); err != nil {
+		return err
+	}
+	if u.writer != nil {
+		if err := u.finishObject(); err != nil {
+			return err
+		}
+	}
+	err := u.store.commit(&job{upload: u, files: files, change: change})
+	if err == nil || errors.Is(err, catalog.ErrUnknownOutcome) {
+		u.objects = nil
+	}
+	return err
+}
+
+// Close frees the upload's memory and removes whatever it wrote in vain.
+func (u *Upload) Close() {
+	u.store.chunks.put(u.chunks...)
+	var err error
+	if u.writer != nil {
+		err = u.writer.Abort()
+	}
+	for _, id := range u.objects {
+		err = errors.Join(err, u.store.content.Remove(u.ctx, id))
+	}
+	if err != nil {
+		u.store.log.Warn("could not remove the content of a failed upload", "error", err)
+	}
+}
