@@ -6,6 +6,7 @@ package bundle
 type Bundle struct {
 	DataSources []DataSource `json:"dataSources,omitempty"`
 	EgressSinks []EgressSink `json:"egressSinks,omitempty"`
+	Accounts    []Account    `json:"accounts,omitempty"`
 }
 
 // DataSource is a name that senders address.
