@@ -40,6 +40,7 @@ func newRoot() *cobra.Command {
 			return flagsFromEnv(cmd.Flags())
 		},
 	}
+	root.AddCommand(newValidate())
 	return root
 }
 

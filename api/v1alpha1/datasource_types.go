@@ -1,0 +1,100 @@
+package v1alpha1
+
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// DataSource is a name that senders address, and the routes that its files take.
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:categories=deltagate
+// +kubebuilder:printcolumn:name="Paused",type=boolean,JSONPath=`.spec.paused`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",fieldPath=".metadata",message="the name must be at most 63 lower-case letters, digits and hyphens, with no hyphen at either end; other spellings go in spec.aliases"
+type DataSource struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says which files the source takes and where they go. Without it, files are only stored.
+	// +kubebuilder:default={}
+	// +optional
+	Spec DataSourceSpec `json:"spec,omitempty"`
+}
+
+// DataSourceSpec says which files a source takes and where they go.
+type DataSourceSpec struct {
+	// Aliases are other spellings of the name that senders use, such as Orders_EU.
+	// In a conflict, a DataSource's real name wins, then the oldest resource.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:XValidation:rule=`self != '' && self == self.trim() && !self.matches('[[:cntrl:]]')`,message="must not be empty, start or end with a space, or hold a control character"
+	// +optional
+	Aliases []string `json:"aliases,omitempty"`
+
+	// Paused refuses new files with 503. Stored files are still delivered. Defaults to false.
+	// +kubebuilder:default=false
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+
+	// Metadata is added to every file. Where the sender gives the same key, the sender's value wins.
+	// +kubebuilder:validation:MaxProperties=256
+	// +optional
+	Metadata map[string]string `json:"metadata,omitempty"`
+
+	// MaxFileSize refuses larger files with 413. It is a number of bytes or a
+	// quantity, such as 500M or 10Gi. Without it, only free space limits a file.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 && self <= 1152921504606846976 : self.matches('^[0-9]+([.][0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]{1,2})?$') && !quantity(self).isLessThan(quantity('1')) && !quantity(self).isGreaterThan(quantity('1Ei'))",message="must be a size from 1 byte to 1Ei, written like 1048576, 500k, 500M or 10Gi"
+	// +optional
+	MaxFileSize *resource.Quantity `json:"maxFileSize,omitempty"`
+
+	// Routes each get a copy of every file. A file that takes no route is only stored.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Routes []Route `json:"routes,omitempty"`
+}
+
+// Route sends a source's files to one sink.
+type Route struct {
+	// Name identifies the route in each file's record. It is a DNS label, unique in this DataSource.
+	// +required
+	Name Name `json:"name"`
+
+	// To is the sink. While it does not exist, files wait for it.
+	// +required
+	To SinkReference `json:"to"`
+
+	// Flow is the directory at the sink, such as orders or eu/orders. Defaults to the DataSource's name.
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[^./][^/]*(/[^./][^/]*)*$')",message="must be a relative path such as orders or eu/orders, with no part that is empty or starts with a dot"
+	// +kubebuilder:validation:XValidation:rule=`!self.matches(r'[[:cntrl:]\\]')`,message="must hold no backslash or control character"
+	// +kubebuilder:validation:XValidation:rule="size(bytes(self)) <= 255",message="must be at most 255 bytes long"
+	// +optional
+	Flow string `json:"flow,omitempty"`
+}
+
+// SinkReference names a sink in the same namespace.
+type SinkReference struct {
+	// Kind of the sink. Defaults to EgressSink.
+	// +kubebuilder:validation:Enum=EgressSink
+	// +kubebuilder:default=EgressSink
+	// +optional
+	Kind string `json:"kind,omitempty"`
+
+	// Name of the sink.
+	// +required
+	Name Name `json:"name"`
+}
+
+// DataSourceList is a list of DataSources.
+// +kubebuilder:object:root=true
+type DataSourceList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []DataSource `json:"items"`
+}

@@ -1,0 +1,121 @@
+package manifest
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/deltagate/deltagate/api/v1alpha1"
+	"github.com/deltagate/deltagate/bundle"
+)
+
+const emptyScope = "must name at least one DataSource; leave the field out to allow all of them"
+
+// credential is a value that by itself identifies an account.
+type credential struct{ field, value string }
+
+// account compiles one Account, to nothing but its name if it has any error.
+func (c *compiler) account(account *v1alpha1.Account) bundle.Account {
+	id, spec, before := ID{v1alpha1.KindAccount, account.Name}, account.Spec, len(c.problems)
+	out := bundle.Account{Name: account.Name, DataSources: c.scope(id, spec.DataSources)}
+	for _, permission := range spec.Permissions {
+		out.Permissions = append(out.Permissions, bundle.Permission(permission))
+	}
+	switch {
+	case spec.TokenSecretRef != nil:
+		out.TokenSHA256 = c.hashSecret(id, "spec.tokenSecretRef", *spec.TokenSecretRef, strings.TrimSpace)
+		c.claim(id, credential{"spec.tokenSecretRef", out.TokenSHA256}, "token")
+	case spec.PasswordSecretRef != nil:
+		out.PasswordSHA256 = c.hashSecret(id, "spec.passwordSecretRef", *spec.PasswordSecretRef,
+			func(password string) string { return strings.TrimRight(password, "\r\n") })
+	case spec.CertificateSubject != "":
+		out.CertificateSubject = strings.TrimSpace(spec.CertificateSubject)
+		c.claim(id, credential{"spec.certificateSubject", out.CertificateSubject}, "subject")
+	default:
+		out.Networks = c.networks(id, spec.Networks)
+	}
+	if slices.ContainsFunc(c.problems[before:], func(p Problem) bool { return !p.Warning() }) {
+		return bundle.Account{Name: account.Name}
+	}
+	return out
+}
+
+func (c *compiler) scope(id ID, names []v1alpha1.Name) []string {
+	if names != nil && len(names) == 0 {
+		c.report(id, "spec.dataSources", ReasonInvalid, emptyScope)
+	}
+	var scope []string
+	for i, name := range names {
+		source := ID{v1alpha1.KindDataSource, string(name)}
+		if !c.exists[source] {
+			message := fmt.Sprintf("there is no %s", source)
+			if owner := c.aliases[source.Name]; owner != "" {
+				message += fmt.Sprintf("; an alias grants nothing, so write %q", owner)
+			}
+			c.report(id, fmt.Sprintf("spec.dataSources[%d]", i), ReasonDataSourceNotFound, message)
+		}
+		scope = append(scope, source.Name)
+	}
+	return scope
+}
+
+// hashSecret returns "" after reporting why the value cannot be used.
+func (c *compiler) hashSecret(id ID, field string, ref v1alpha1.SecretKeyReference, trim func(string) string) string {
+	data, found := c.secrets(ref.Name)
+	raw, hasKey := data[ref.Key]
+	value := trim(string(raw))
+	switch {
+	case !found:
+		c.report(id, field+".name", ReasonSecretNotFound, fmt.Sprintf("there is no usable Secret/%s", ref.Name))
+	case !hasKey:
+		c.report(id, field+".key", ReasonSecretInvalid, fmt.Sprintf("Secret/%s has no key %q", ref.Name, ref.Key))
+	case value == "":
+		c.report(id, field+".key", ReasonSecretInvalid, fmt.Sprintf("key %q of Secret/%s is empty", ref.Key, ref.Name))
+	case strings.ContainsFunc(value, unicode.IsControl):
+		c.report(id, field+".key", ReasonSecretInvalid, fmt.Sprintf("key %q of Secret/%s must be one line of text", ref.Key, ref.Name))
+	default:
+		return bundle.HashSecret(value)
+	}
+	return ""
+}
+
+func (c *compiler) claim(id ID, cred credential, what string) {
+	if owner, taken := c.credentials[cred]; taken {
+		c.report(id, cred.field, ReasonDuplicateCredential, fmt.Sprintf("Account/%s has the same %s; each needs its own", owner, what))
+	} else if cred.value != "" {
+		c.credentials[cred] = id.Name
+	}
+}
+
+func (c *compiler) networks(id ID, networks []v1alpha1.Network) []netip.Prefix {
+	var prefixes []netip.Prefix
+	for i, network := range networks {
+		field := fmt.Sprintf("spec.networks[%d]", i)
+		prefix, err := parseNetwork(string(network))
+		if err != nil {
+			c.report(id, field, ReasonInvalid, fmt.Sprintf("%q is not a CIDR range or an IP address", network))
+			continue
+		}
+		if prefix != prefix.Masked() {
+			c.report(id, field, ReasonNetworkWidened,
+				fmt.Sprintf("%s admits all of %s; for one address, write %s", network, prefix.Masked(), prefix.Addr()))
+		}
+		prefixes = append(prefixes, prefix.Masked())
+	}
+	return prefixes
+}
+
+func parseNetwork(text string) (netip.Prefix, error) {
+	if addr, err := netip.ParseAddr(text); err == nil {
+		return netip.PrefixFrom(addr.Unmap(), addr.Unmap().BitLen()), nil
+	}
+	prefix, err := netip.ParsePrefix(text)
+	// An IPv4 caller is never matched by the IPv6 spelling of its range.
+	const mappedBits = 96
+	if prefix.Addr().Is4In6() && prefix.Bits() >= mappedBits {
+		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-mappedBits)
+	}
+	return prefix, err
+}
