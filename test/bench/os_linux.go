@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// interruptForPeak reads VmHWM before it ends the process. The maximum in
+// rusage will not do on Linux, where a child inherits it from its parent.
+func (p *process) interruptForPeak() (int64, error) {
+	defer p.interrupt()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	var peak int64
+	if _, err := fmt.Sscan(line, &peak); err != nil {
+		return 0, fmt.Errorf("read VmHWM: %w", err)
+	}
+	return peak * kiB, nil
+}
+
+// spreadSubdirectories asks ext4 to put each new subdirectory of dir in another
+// part of the disk, like `chattr +T`. Without a journal, ext4 steps over freshly
+// deleted inodes one by one, so a run where the last one lay creates files at a
+// fraction of the speed. Other file systems refuse the hint and do not need it.
+func spreadSubdirectories(dir string) {
+	const topDir = 0x20000 // FS_TOPDIR_FL
+	file, err := os.Open(dir)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if flags, err := unix.IoctlGetUint32(int(file.Fd()), unix.FS_IOC_GETFLAGS); err == nil {
+		_ = unix.IoctlSetPointerInt(int(file.Fd()), unix.FS_IOC_SETFLAGS, int(flags|topDir))
+	}
+}

@@ -1,0 +1,70 @@
+package main
+
+const (
+	kiB = 1 << 10
+	miB = 1 << 20
+
+	// memoryLimit holds for every deltagate process in every workload.
+	memoryLimit = 256 * miB
+	// fewRecords is the size of the store that growth is measured from.
+	fewRecords = 100_000
+)
+
+// A measure starts the servers that it needs on r and returns one figure.
+type measure func(r *run) (float64, error)
+
+// A workload is one row of the report.
+type workload struct {
+	name, unit string
+	deltagate  measure
+	// With a baseline, the target is for the ratio of deltagate's figure to
+	// the baseline's. Without, it is for the figure itself.
+	baseline measure
+	target   target
+	once     bool // too long to repeat, and steady enough
+}
+
+func workloads(o options) []workload {
+	small := files(kiB, 64)
+	ingestRow := func(name string, ours, theirs traffic, ratio float64) workload {
+		return workload{
+			name: name, unit: "files/s", target: atLeast(ratio),
+			deltagate: ingest(ours), baseline: baselineIngest(theirs),
+		}
+	}
+	return []workload{
+		ingestRow("ingest/1KiB/64-connections", small, small, 15),
+		ingestRow("ingest/1KiB/1-connection", files(kiB, 1), files(kiB, 1), 3),
+		ingestRow("ingest/64KiB/64-connections", files(64*kiB, 64), files(64*kiB, 64), 7),
+		ingestRow("ingest/16MiB/4-connections", files(16*miB, 4), files(16*miB, 4), 2),
+		ingestRow("ingest/10000-flowfiles", flowFiles(kiB, 10_000), small, 50),
+		{
+			name: "deliver/sink-in-process", unit: "files/s", target: atLeast(10),
+			deltagate: deliver(small, innerSink), baseline: baselineDeliver(small),
+		},
+		{
+			name: "deliver/separate-sink", unit: "files/s", target: atLeast(10),
+			deltagate: deliver(small, separateSink), baseline: baselineDeliver(small),
+		},
+		{
+			name: "sink/against-plain-writes", unit: "files/s", target: atLeast(0.6),
+			deltagate: sinkAlone(sinkFiles(kiB, 64)), baseline: plainSink(sinkFiles(kiB, 64)),
+		},
+		{
+			name: "drain/against-fresh-files", unit: "files/s", target: atLeast(1),
+			deltagate: drain(small), baseline: deliver(small, innerSink),
+		},
+		{name: "memory/idle", unit: "MiB", target: atMost(80), deltagate: peakMemory(idle), once: true},
+		{name: "memory/large-file", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(largeFile), once: true},
+		{name: "memory/1000-slow-senders", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(slowSenders), once: true},
+		{name: "start/filled-store", unit: "ms", target: atMost(1000), deltagate: startToReady(o.records)},
+		{
+			name: "growth/ingest", unit: "files/s", target: atLeast(0.8),
+			deltagate: ingestInto(o.records, small), baseline: ingestInto(fewRecords, small),
+		},
+		{
+			name: "growth/get-record", unit: "µs", target: atMost(2),
+			deltagate: getRecord(o.records), baseline: getRecord(fewRecords),
+		},
+	}
+}
