@@ -1,0 +1,7 @@
+# want: spec: must have exactly one of
+apiVersion: deltagate.io/v1alpha1
+kind: Account
+metadata:
+  name: a
+spec:
+  permissions: [Admin]

@@ -1,0 +1,7 @@
+# want: spec.colour: unknown field; expected one of aliases, maxFileSize
+apiVersion: deltagate.io/v1alpha1
+kind: DataSource
+metadata:
+  name: a
+spec:
+  colour: red

@@ -1,0 +1,6 @@
+apiVersion: deltagate.io/v1alpha1
+kind: EgressSink
+metadata:
+  name: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
+spec:
+  dropMetadata: true
