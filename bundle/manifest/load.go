@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -103,11 +104,14 @@ func obscuresIdentity(doc document, id ID, p Problem) bool {
 // withFallbacks gives each bad resource what is remembered of it, and keeps
 // those that have gone missing from a doubtful file or directory.
 func (l *loader) withFallbacks(current resourceSet, doubtful map[string]bool) resourceSet {
+	anyDoubt := slices.Contains(slices.Collect(maps.Values(doubtful)), true)
 	var missing bool
 	for _, old := range l.previous.list {
 		r := current.byID[old.id]
+		// An Account may have moved to any doubtful file, and its bare name grants nothing.
+		held := doubtful[old.file] || doubtful[filepath.Dir(old.file)] || (anyDoubt && old.id.Kind == v1alpha1.KindAccount)
 		switch {
-		case r == nil && (doubtful[old.file] || doubtful[filepath.Dir(old.file)]):
+		case r == nil && held:
 			current.add(old)
 			missing = true
 		case r != nil && r.dataSource == nil && r.egressSink == nil:

@@ -116,6 +116,13 @@ func TestBrokenFileStopsNoOtherAndKeepsItsAliases(t *testing.T) {
 	equal(t, w.settle().DataSources, []bundle.DataSource{{Name: "a", Aliases: []string{"X"}}, {Name: "b", Paused: true}})
 }
 
+func TestAccountMovedToABrokenFileKeepsTheServerClosed(t *testing.T) {
+	w := watch(t, map[string]string{"a.yaml": goodSource + goodAccount})
+	w.write("a.yaml", goodSource)
+	w.write("b.yaml", goodAccount+"{")
+	equal(t, w.settle().Accounts, []bundle.Account{{Name: "c"}})
+}
+
 func TestDeletionsNeverFallBack(t *testing.T) {
 	w := watch(t, map[string]string{"a.yaml": goodSource, "b.yaml": goodAccount})
 	must(t, os.Remove(filepath.Join(w.path, "b.yaml")))
