@@ -32,7 +32,7 @@ func (s *Share) Grow(size int) error {
 	s.held += int64(size)
 	switch used := s.budget.used.Add(int64(size)); {
 	case s.held > s.budget.limit:
-		return deltafile.TooLarge.Errorf("the request's names and metadata need more than %d MiB as records; send fewer files at once", s.budget.limit>>20)
+		return deltafile.TooLarge.Errorf("the request's records need more than the limit of %d MiB of memory; send fewer files at once", s.budget.limit>>20)
 	case used > s.budget.limit:
 		return deltafile.Unavailable.Errorf("the server is overloaded; try again shortly")
 	}

@@ -21,6 +21,10 @@ type Dialect interface {
 	Migrations() (goose.Dialect, fs.FS)
 	// Insert adds files and their deliveries in the fastest way that it has.
 	Insert(tx *Tx, files []*deltafile.DeltaFile) error
+	// Contains returns the condition that one text expression contains another.
+	Contains(text, part string) string
+	// Glob returns the condition that column matches glob, and its one argument.
+	Glob(column, glob string) (condition, argument string)
 	// Classify turns an error that will pass into deltafile.Full or
 	// deltafile.Unavailable, and returns any other as it is.
 	Classify(err error) error
@@ -85,7 +89,7 @@ func (tx *Tx) SetIdentity(identity string) error {
 	return err
 }
 
-// micros and timeOf convert to and from a column in which 0 means never.
+// micros and microsColumn convert to and from a column in which 0 means never.
 func micros(t time.Time) int64 {
 	if t.IsZero() {
 		return 0
@@ -93,9 +97,15 @@ func micros(t time.Time) int64 {
 	return t.UnixMicro()
 }
 
-func timeOf(micros int64) time.Time {
-	if micros == 0 {
-		return time.Time{}
+type microsColumn time.Time
+
+func (t *microsColumn) Scan(value any) error {
+	micros, ok := value.(int64)
+	if !ok {
+		return fmt.Errorf("a time is stored as %T", value)
 	}
-	return time.UnixMicro(micros).UTC()
+	if micros != 0 {
+		*t = microsColumn(time.UnixMicro(micros).UTC())
+	}
+	return nil
 }

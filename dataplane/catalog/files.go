@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -20,22 +21,23 @@ func (tx *Tx) Insert(files []*deltafile.DeltaFile) error {
 }
 
 const fileColumns = `f.seq, f.did, f.data_source, f.stage, f.object, f.object_offset, f.size,
-	f.media_type, f.name, f.annotations, f.metadata`
+	f.imported, f.acknowledged, f.account, f.media_type, f.name, f.reason, f.annotations, f.metadata`
 
 // fileFields lists the targets of fileColumns. Scan is quickest on plain types.
 func fileFields(f *deltafile.DeltaFile) []any {
 	return []any{
 		(*int64)(&f.Seq), &f.DID, &f.DataSource, (*string)(&f.Stage),
 		(*int64)(&f.Content.Object), &f.Content.Offset, &f.Content.Size,
-		&f.MediaType, &f.Name, (*string)(&f.Annotations), (*string)(&f.Metadata),
+		(*microsColumn)(&f.Imported), (*microsColumn)(&f.Acknowledged), &f.Account,
+		&f.MediaType, &f.Name, &f.AcknowledgedReason, (*string)(&f.Annotations), (*string)(&f.Metadata),
 	}
 }
 
-// Get returns a file with its deliveries, or deltafile.NotFound.
-func (c *Catalog) Get(ctx context.Context, did uuid.UUID) (*deltafile.DeltaFile, error) {
+// Get returns a file with its deliveries, or deltafile.NotFound, also for one outside scope.
+func (c *Catalog) Get(ctx context.Context, did uuid.UUID, scope deltafile.Scope) (*deltafile.DeltaFile, error) {
 	file := &deltafile.DeltaFile{}
 	err := c.reader.row(ctx, `SELECT `+fileColumns+` FROM files f WHERE f.did = ?`, did[:]).Scan(fileFields(file)...)
-	if errors.Is(err, sql.ErrNoRows) {
+	if errors.Is(err, sql.ErrNoRows) || err == nil && !scope.Has(file.DataSource) {
 		return nil, deltafile.UnknownDID(did)
 	}
 	if err == nil {
@@ -45,6 +47,38 @@ func (c *Catalog) Get(ctx context.Context, did uuid.UUID) (*deltafile.DeltaFile,
 		return nil, fmt.Errorf("read the record of %s: %w", did, err)
 	}
 	return file, nil
+}
+
+const hasQuery = `SELECT EXISTS (SELECT 1 FROM files WHERE did = ?)`
+
+// Has reports whether a file has this DID.
+func (c *Catalog) Has(ctx context.Context, did uuid.UUID) (has bool, err error) {
+	err = c.reader.row(ctx, hasQuery, did[:]).Scan(&has)
+	return has, err
+}
+
+// Annotations returns a file's annotations, or deltafile.NotFound.
+func (tx *Tx) Annotations(file *deltafile.DeltaFile) (annotations deltafile.Pairs, err error) {
+	err = tx.row(`SELECT annotations FROM files WHERE seq = ?`, int64(file.Seq)).Scan(&annotations)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = deltafile.UnknownDID(file.DID)
+	}
+	return annotations, err
+}
+
+// SetAnnotations replaces a file's annotations.
+func (tx *Tx) SetAnnotations(file *deltafile.DeltaFile, annotations deltafile.Pairs) error {
+	_, err := tx.Exec(`UPDATE files SET annotations = ? WHERE seq = ?`, string(annotations), int64(file.Seq))
+	return err
+}
+
+// Acknowledge marks a file's errors as dealt with at the given time, unless it
+// has had a further one since.
+func (tx *Tx) Acknowledge(file deltafile.Seq, at time.Time, reason string) error {
+	_, err := tx.Exec(`UPDATE files SET acknowledged = ?, reason = ? WHERE seq = ? AND stage = 'ERROR' AND acknowledged = 0
+		AND NOT EXISTS (SELECT 1 FROM deliveries WHERE file = files.seq AND state = 'ERROR' AND modified > ?)`,
+		micros(at), reason, int64(file), micros(at))
+	return err
 }
 
 // LatestSeq returns the highest Seq that the store's clock has given out, or

@@ -10,20 +10,17 @@ import (
 
 const deliveryColumns = `d.route, d.sink, d.flow, d.state, d.due, d.attempts, d.failing_since, d.modified, d.last_error`
 
-// scanDelivery scans deliveryColumns, which follow those that fill before.
-func scanDelivery(row scanner, d *deltafile.Delivery, before ...any) error {
-	var attempts, failingSince, modified int64
-	err := row.Scan(append(before, &d.Route, &d.Sink, &d.Flow, (*string)(&d.State), (*int64)(&d.Due),
-		&attempts, &failingSince, &modified, &d.LastError)...)
-	d.Attempts, d.FailingSince, d.Modified = int(attempts), timeOf(failingSince), timeOf(modified)
-	return err
+// deliveryFields appends the targets of deliveryColumns.
+func deliveryFields(fields []any, d *deltafile.Delivery) []any {
+	return append(fields, &d.Route, &d.Sink, &d.Flow, (*string)(&d.State), (*int64)(&d.Due),
+		&d.Attempts, (*microsColumn)(&d.FailingSince), (*microsColumn)(&d.Modified), &d.LastError)
 }
 
 func (c *Catalog) loadDeliveries(ctx context.Context, file *deltafile.DeltaFile) error {
 	const query = `SELECT ` + deliveryColumns + ` FROM deliveries d WHERE d.file = ? ORDER BY d.route`
 	err := each(c.reader.rows(ctx, query, int64(file.Seq)))(func(row scanner) error {
 		file.Deliveries = append(file.Deliveries, deltafile.Delivery{})
-		return scanDelivery(row, &file.Deliveries[len(file.Deliveries)-1])
+		return row.Scan(deliveryFields(nil, &file.Deliveries[len(file.Deliveries)-1])...)
 	})
 	if len(file.Deliveries) > 0 {
 		// A delivery may have ended since the file's row was read.
@@ -55,7 +52,7 @@ func (c *Catalog) Due(ctx context.Context, sink string, after Position, now delt
 		ORDER BY d.due, d.file, d.route`
 	err := each(c.reader.rows(ctx, query, sink, int64(after.Due), int64(after.File), after.Route, int64(now)))(func(row scanner) error {
 		task := &deltafile.Task{}
-		if err := scanDelivery(row, &task.Delivery, fileFields(&task.File)...); err != nil {
+		if err := row.Scan(deliveryFields(fileFields(&task.File), &task.Delivery)...); err != nil {
 			return err
 		}
 		if !visit(task) {
@@ -82,6 +79,10 @@ func (tx *Tx) Settle(task *deltafile.Task) error {
 			SELECT CASE min(CASE state WHEN 'ERROR' THEN 1 WHEN 'IN_FLIGHT' THEN 2 WHEN 'CANCELLED' THEN 3 END)
 				WHEN 1 THEN 'ERROR' WHEN 2 THEN 'IN_FLIGHT' WHEN 3 THEN 'CANCELLED' ELSE 'COMPLETE' END
 			FROM deliveries WHERE file = files.seq) WHERE seq = ?`, seq)
+	}
+	if err == nil && changed > 0 && d.State == deltafile.Error {
+		// An acknowledgement covers only the errors that came before it.
+		_, err = tx.Exec(`UPDATE files SET acknowledged = 0, reason = '' WHERE seq = ?`, seq)
 	}
 	if err != nil {
 		return fmt.Errorf("record the delivery of %s: %w", task.File.DID, err)

@@ -31,13 +31,11 @@ func (c *Catalog) Receipt(ctx context.Context, key []byte, now time.Time) (*Rece
 func scanReceipt(row scanner, key []byte) (*Receipt, error) {
 	receipt := &Receipt{Key: key}
 	var dids []byte
-	var expires int64
-	if err := row.Scan(&receipt.Fingerprint, &dids, &expires); errors.Is(err, sql.ErrNoRows) {
+	if err := row.Scan(&receipt.Fingerprint, &dids, (*microsColumn)(&receipt.Expires)); errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("look up the idempotency key: %w", err)
 	}
-	receipt.Expires = timeOf(expires)
 	for did := range slices.Chunk(dids, len(uuid.UUID{})) {
 		receipt.DIDs = append(receipt.DIDs, uuid.UUID(did))
 	}

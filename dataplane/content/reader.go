@@ -50,10 +50,14 @@ func (r *Reader) Close() error {
 	return stream.Close()
 }
 
-// Section returns the content of extent. It reads nothing yet: get all the
-// sections of a batch first, and each pack is opened once.
-func (r *Reader) Section(extent deltafile.Extent) *io.SectionReader {
+// Expect announces a later Section. With a batch announced, each pack is opened once.
+func (r *Reader) Expect(extent deltafile.Extent) {
 	r.ends[extent.Object] = max(r.ends[extent.Object], extent.Offset+StoredSize(extent.Size))
+}
+
+// Section returns the content of extent, and announces it. It reads nothing yet.
+func (r *Reader) Section(extent deltafile.Extent) *io.SectionReader {
+	r.Expect(extent)
 	return io.NewSectionReader(&section{reader: r, extent: extent}, 0, extent.Size)
 }
 

@@ -20,6 +20,9 @@ const (
 	Cancelled Stage = "CANCELLED"
 )
 
+// Stages lists every Stage.
+var Stages = []Stage{InFlight, Complete, Error, Cancelled}
+
 // DeltaFile is one stored file with its record.
 type DeltaFile struct {
 	// Seq is given when the file is committed.
@@ -31,8 +34,25 @@ type DeltaFile struct {
 	Stage       Stage
 	Metadata    Pairs
 	Annotations Pairs
-	Content     Extent
-	Deliveries  []Delivery
+	// Content has only its Size in an imported file, whose bytes lie in Import.Objects.
+	Content    Extent
+	Deliveries []Delivery
+	// Account sent or imported the file.
+	Account string
+	// Imported is zero for a file that came through ingress.
+	Imported time.Time
+	// Acknowledged is zero unless someone has dealt with the file's errors.
+	Acknowledged       time.Time
+	AcknowledgedReason string
+}
+
+// Import is what an imported file has beyond its DeltaFile.
+type Import struct {
+	// Record is the JSON from the archive, byte for byte.
+	Record     []byte
+	ErrorCause string
+	// Objects holds the content that the record's segments name.
+	Objects map[uuid.UUID]Extent
 }
 
 // Delivery is the passage of one file along one route. It keeps its own copy
@@ -77,9 +97,6 @@ func (f *DeltaFile) Weight() int {
 	const record, delivery = 256, 160
 	return record + len(f.Name) + len(f.MediaType) + len(f.Metadata) + len(f.Annotations) + delivery*len(f.Deliveries)
 }
-
-// SegmentID is the public name of the file's content.
-func (f *DeltaFile) SegmentID() uuid.UUID { return uuid.NewSHA1(f.DID, []byte("content")) }
 
 // StageOf returns the stage of a file with these deliveries. An error shows at
 // once, even while other routes still wait.

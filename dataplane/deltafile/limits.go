@@ -8,6 +8,7 @@ const (
 	MaxNameBytes            = 4 << 10
 	MaxMetadataBytes        = 1 << 20
 	MaxRequestMetadataBytes = 64 << 20
+	MaxAnnotations          = 1000
 	MaxFilesPerRequest      = 100_000
 )
 
@@ -19,6 +20,14 @@ func CheckName(what, value string) error {
 	// SQLite's patterns end at a NUL, and PostgreSQL refuses one.
 	if strings.ContainsRune(value, 0) {
 		return Invalid.Errorf("the %s %.200q holds a NUL character", what, value)
+	}
+	return nil
+}
+
+// CheckMetadata refuses a file's metadata of size bytes if that is too much.
+func CheckMetadata(size int) error {
+	if size > MaxMetadataBytes {
+		return TooLarge.Errorf("the file's metadata has %d bytes; the limit is 1 MiB", size)
 	}
 	return nil
 }

@@ -15,6 +15,8 @@ type Refusal string
 const (
 	Invalid     Refusal = "invalid"
 	Unsupported Refusal = "unsupported"
+	Anonymous   Refusal = "anonymous"
+	Conflict    Refusal = "conflict"
 	Forbidden   Refusal = "forbidden"
 	NotFound    Refusal = "not_found"
 	TooLarge    Refusal = "too_large"

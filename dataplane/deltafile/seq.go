@@ -5,6 +5,7 @@ import "time"
 // Seq is both a file's key and its time of creation, so that the catalog's
 // primary key serves paging and time filters with no further index. It holds
 // Unix microseconds above ten bits that tell apart the files of one microsecond.
+// The store's clock gives out even Seqs; imported files take odd ones.
 type Seq int64
 
 const seqSpareBits = 10

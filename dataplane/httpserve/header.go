@@ -7,10 +7,12 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// HeaderText returns a header's value as text. Go clients and curl send UTF-8;
-// browsers and Python send Latin-1.
-func HeaderText(header http.Header, name string) string {
-	value := header.Get(name)
+// HeaderText returns a header's value as text.
+func HeaderText(header http.Header, name string) string { return Text(header.Get(name)) }
+
+// Text decodes a value from a request. Go clients and curl send UTF-8; browsers
+// and Python send Latin-1.
+func Text(value string) string {
 	if !utf8.ValidString(value) {
 		value, _ = charmap.ISO8859_1.NewDecoder().String(value) // every byte is valid Latin-1
 	}

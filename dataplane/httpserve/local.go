@@ -9,8 +9,11 @@ import (
 	"strings"
 )
 
-// IsLoopback reports whether only this machine can reach the listener.
+// IsLoopback reports whether there is a listener, and only this machine can reach it.
 func IsLoopback(listener net.Listener) bool {
+	if listener == nil {
+		return false
+	}
 	addr, ok := listener.Addr().(*net.TCPAddr)
 	return ok && addr.IP.IsLoopback()
 }
@@ -36,6 +39,14 @@ func CheckOrigin(r *http.Request) error {
 		return fmt.Errorf("requests from another Origin are refused: %w", err)
 	}
 	return nil
+}
+
+// GuardLoopback applies LocalOnly if the listener is on loopback.
+func GuardLoopback(listener net.Listener, next http.Handler) http.Handler {
+	if IsLoopback(listener) {
+		return LocalOnly(next)
+	}
+	return next
 }
 
 // LocalOnly answers 403 to the requests that CheckLocal refuses.

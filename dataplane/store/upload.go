@@ -28,7 +28,7 @@ type Upload struct {
 	writer  content.Writer
 	encoder *content.Encoder
 	// objects are removed on Close, unless a record may name them.
-	objects []deltafile.ObjectID
+	objects map[deltafile.ObjectID]bool
 }
 
 // NewUpload starts an upload. Close it in any case.
@@ -128,7 +128,10 @@ func (u *Upload) startObject(expected int64) error {
 	if err != nil {
 		return err
 	}
-	u.writer, u.encoder, u.objects = writer, content.NewEncoder(writer, id, 0), append(u.objects, id)
+	if u.objects == nil {
+		u.objects = map[deltafile.ObjectID]bool{}
+	}
+	u.writer, u.encoder, u.objects[id] = writer, content.NewEncoder(writer, id, 0), true
 	err = u.encodeHeld(u.encoder)
 	u.store.chunks.put(u.chunks...)
 	u.held, u.heldBytes, u.chunks = nil, 0, append(u.chunks[:0], u.store.chunks.get())
@@ -158,10 +161,26 @@ func (u *Upload) Commit(files []*deltafile.DeltaFile, change func(*catalog.Tx) e
 		}
 	}
 	err := u.store.commit(&job{upload: u, files: files, change: change})
-	if err == nil || errors.Is(err, catalog.ErrUnknownOutcome) {
-		u.objects = nil
+	if mayBeRecorded(err) {
+		clear(u.objects)
 	}
 	return err
+}
+
+func mayBeRecorded(err error) bool { return err == nil || errors.Is(err, catalog.ErrUnknownOutcome) }
+
+// Seal makes all contents so far durable and readable, in the upload's own
+// objects. It is for uploads that are recorded in steps, or never.
+func (u *Upload) Seal() error {
+	if u.writer == nil && u.heldBytes > 0 {
+		if err := u.startObject(0); err != nil {
+			return err
+		}
+	}
+	if u.writer == nil {
+		return nil
+	}
+	return u.finishObject()
 }
 
 // Close frees the upload's memory and removes whatever it wrote in vain.
@@ -171,7 +190,7 @@ func (u *Upload) Close() {
 	if u.writer != nil {
 		err = u.writer.Abort()
 	}
-	for _, id := range u.objects {
+	for id := range u.objects {
 		err = errors.Join(err, u.store.content.Remove(u.ctx, id))
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -60,24 +61,10 @@ func (dialect) Migrations() (goose.Dialect, fs.FS) {
 	return goose.DialectSQLite3, sub
 }
 
-func (dialect) Insert(tx *catalog.Tx, files []*deltafile.DeltaFile) error {
-	for _, f := range files {
-		_, err := tx.Exec(`INSERT OR FAIL INTO files (seq, did, data_source, stage, object, object_offset, size, media_type, name, annotations, metadata)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			int64(f.Seq), f.DID[:], f.DataSource, string(f.Stage), int64(f.Content.Object), f.Content.Offset, f.Content.Size,
-			f.MediaType, f.Name, string(f.Annotations), string(f.Metadata))
-		if err != nil {
-			return err
-		}
-		for _, d := range f.Deliveries {
-			_, err := tx.Exec(`INSERT OR FAIL INTO deliveries (file, route, sink, flow, state, due) VALUES (?, ?, ?, ?, 'IN_FLIGHT', ?)`,
-				int64(f.Seq), d.Route, d.Sink, d.Flow, int64(d.Due))
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+func (dialect) Contains(text, part string) string { return "instr(" + text + ", " + part + ") > 0" }
+
+func (dialect) Glob(column, glob string) (condition, argument string) {
+	return column + " GLOB ?", strings.ReplaceAll(glob, "[!", "[^")
 }
 
 func (dialect) Classify(err error) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/util/vfsutil"
 	"github.com/ncruces/go-sqlite3/vfs"
 
@@ -51,7 +52,9 @@ type tappedFile struct {
 }
 
 func (f *tappedFile) WriteAt(p []byte, offset int64) (int, error) {
-	if err := f.tap.Announce(disk.OpWrite, f.path); err != nil {
+	if err := f.tap.Announce(disk.OpWrite, f.path); disk.IsFull(err) {
+		return 0, vfs.SystemError(err, sqlite3.FULL) // as the wrapped file would report it
+	} else if err != nil {
 		return 0, err
 	}
 	return f.File.WriteAt(p, offset)

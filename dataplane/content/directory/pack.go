@@ -10,8 +10,12 @@ import (
 	"github.com/deltagate/deltagate/dataplane/disk"
 )
 
-// packSize keeps the number of files low, and a pack quick to rewrite.
-const packSize = 32 << 20
+const (
+	// packSize keeps the number of files low, and a pack quick to rewrite.
+	packSize = 32 << 20
+	// Smaller batches stay in the page cache, from where they are delivered.
+	minDirectBatch = 128 << 10
+)
 
 type pack struct {
 	store  *Store
@@ -38,7 +42,7 @@ func (s *Store) CreatePack(_ context.Context, id deltafile.ObjectID) (content.Pa
 }
 
 func (p *pack) Append(_ context.Context, data []byte) error {
-	_, err := p.file.Write(data)
+	err := p.write(data)
 	if err == nil {
 		err = p.file.SyncData()
 	}
@@ -48,6 +52,30 @@ func (p *pack) Append(_ context.Context, data []byte) error {
 	}
 	p.size += int64(len(data))
 	return nil
+}
+
+// write sends the aligned middle of a large batch past the page cache, where
+// finding pages for it can cost more than the disk does.
+func (p *pack) write(data []byte) error {
+	if len(data) >= minDirectBatch {
+		buffer := p.store.buffers.get()
+		defer p.store.buffers.put(buffer)
+		head := int(-uint64(p.size) % disk.DirectAlignment)
+		if _, err := p.file.Write(data[:head]); err != nil {
+			return err
+		}
+		data = data[head:]
+		for direct := p.file.SetDirect(cap(buffer) == largeBufferSize); direct && len(data) >= disk.DirectAlignment; {
+			part := data[:min(cap(buffer), len(data)-len(data)%disk.DirectAlignment)]
+			if _, err := p.file.Write(append(buffer, part...)); err != nil {
+				return err
+			}
+			data = data[len(part):]
+		}
+		p.file.SetDirect(false)
+	}
+	_, err := p.file.Write(data)
+	return err
 }
 
 func (p *pack) Full() bool { return p.broken || p.size >= packSize }

@@ -1,4 +1,5 @@
 -- +goose Up
+-- Times are Unix microseconds, and 0 for never.
 CREATE TABLE identity (
 	identity TEXT NOT NULL
 ) STRICT;
@@ -12,14 +13,18 @@ CREATE TABLE files (
 	object        INTEGER NOT NULL,
 	object_offset INTEGER NOT NULL,
 	size          INTEGER NOT NULL,
+	imported      INTEGER NOT NULL DEFAULT 0,
+	acknowledged  INTEGER NOT NULL DEFAULT 0,
+	account       TEXT NOT NULL,
 	media_type    TEXT NOT NULL,
 	name          TEXT NOT NULL,
+	reason        TEXT NOT NULL DEFAULT '', -- of the acknowledgement
 	annotations   TEXT NOT NULL DEFAULT '',
 	metadata      TEXT NOT NULL
 ) STRICT;
 CREATE INDEX files_by_source ON files (data_source);
+CREATE INDEX files_in_error ON files (seq) WHERE stage = 'ERROR';
 
--- Times are Unix microseconds, and 0 for never.
 CREATE TABLE deliveries (
 	file          INTEGER NOT NULL,
 	route         TEXT NOT NULL,
@@ -34,6 +39,21 @@ CREATE TABLE deliveries (
 	PRIMARY KEY (file, route)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX outbox ON deliveries (sink, due) WHERE state = 'IN_FLIGHT';
+
+CREATE TABLE imports (
+	file        INTEGER PRIMARY KEY,
+	error_cause TEXT NOT NULL,
+	record      BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE imported_objects (
+	file          INTEGER NOT NULL,
+	uuid          BLOB NOT NULL,
+	object        INTEGER NOT NULL,
+	object_offset INTEGER NOT NULL,
+	size          INTEGER NOT NULL,
+	PRIMARY KEY (file, uuid)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE receipts (
 	id          INTEGER PRIMARY KEY,

@@ -1,0 +1,72 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
+
+// InsertImported adds an imported file, unless its DID is taken. The file's Seq
+// gives its time of creation, and it takes the next odd Seq of that millisecond.
+func (tx *Tx) InsertImported(file deltafile.DeltaFile, imported *deltafile.Import) (inserted bool, err error) {
+	var taken bool
+	if err := tx.row(hasQuery, file.DID[:]).Scan(&taken); err != nil || taken {
+		return false, err
+	}
+	created := file.Seq.Time().Truncate(time.Millisecond)
+	first, end := int64(deltafile.SeqAt(created)), int64(deltafile.SeqAt(created.Add(time.Millisecond)))
+	err = tx.row(`SELECT 2 + coalesce((SELECT seq FROM files WHERE seq > ? AND seq < ? AND seq % 2 <> 0 ORDER BY seq DESC LIMIT 1), ?)`,
+		first, end, first-1).Scan(&file.Seq)
+	if err == nil {
+		err = tx.insertImported(&file, imported)
+	}
+	if err != nil {
+		return false, fmt.Errorf("insert the record of %s: %w", file.DID, err)
+	}
+	return true, nil
+}
+
+func (tx *Tx) insertImported(file *deltafile.DeltaFile, imported *deltafile.Import) error {
+	seq := int64(file.Seq)
+	if err := tx.Insert([]*deltafile.DeltaFile{file}); err != nil {
+		return err
+	}
+	_, err := tx.Exec(`UPDATE files SET imported = ?, acknowledged = ?, reason = ? WHERE seq = ?`,
+		micros(file.Imported), micros(file.Acknowledged), file.AcknowledgedReason, seq)
+	if err != nil {
+		return err
+	}
+	for id, extent := range imported.Objects {
+		_, err := tx.Exec(`INSERT INTO imported_objects (file, uuid, object, object_offset, size) VALUES (?, ?, ?, ?, ?)`,
+			seq, id[:], int64(extent.Object), extent.Offset, extent.Size)
+		if err != nil {
+			return err
+		}
+	}
+	_, err = tx.Exec(`INSERT INTO imports (file, error_cause, record) VALUES (?, ?, ?)`, seq, imported.ErrorCause, imported.Record)
+	return err
+}
+
+// Import returns the rest of an imported file.
+func (c *Catalog) Import(ctx context.Context, file *deltafile.DeltaFile) (*deltafile.Import, error) {
+	imported := &deltafile.Import{Objects: map[uuid.UUID]deltafile.Extent{}}
+	err := c.reader.row(ctx, `SELECT error_cause, record FROM imports WHERE file = ?`, int64(file.Seq)).Scan(&imported.ErrorCause, &imported.Record)
+	if err == nil {
+		const query = `SELECT uuid, object, object_offset, size FROM imported_objects WHERE file = ?`
+		err = each(c.reader.rows(ctx, query, int64(file.Seq)))(func(row scanner) error {
+			var id uuid.UUID
+			var extent deltafile.Extent
+			err := row.Scan(&id, (*int64)(&extent.Object), &extent.Offset, &extent.Size)
+			imported.Objects[id] = extent
+			return err
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the imported record of %s: %w", file.DID, err)
+	}
+	return imported, nil
+}

@@ -1,0 +1,147 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
+
+// maxPageBytes ends a page early, since one record can hold megabytes.
+const maxPageBytes = 2 << 20
+
+// Query asks for one page of files.
+type Query struct {
+	Filter      deltafile.Filter
+	OldestFirst bool
+	// After is the Seq of the previous page's last file.
+	After *deltafile.Seq
+	// Through is the highest Seq to return.
+	Through *deltafile.Seq
+	Limit   int
+}
+
+// bounds merges all limits on Seq: given two, a database may seek by the wrong
+// one, and then each page costs more than the last.
+func (q *Query) bounds() (first, last deltafile.Seq) {
+	first, last = math.MinInt64, math.MaxInt64
+	// Times are compared as they are shown: in whole milliseconds.
+	if after := q.Filter.CreatedAfter; !after.IsZero() {
+		first = deltafile.SeqAt(after.Truncate(time.Millisecond).Add(time.Millisecond))
+	}
+	if before := q.Filter.CreatedBefore; !before.IsZero() {
+		last = deltafile.SeqAt(before.Add(time.Millisecond-1).Truncate(time.Millisecond)) - 1
+	}
+	if q.Through != nil {
+		last = min(last, *q.Through)
+	}
+	if q.After != nil && q.OldestFirst {
+		first = max(first, *q.After+1)
+	} else if q.After != nil {
+		last = min(last, *q.After-1)
+	}
+	return first, last
+}
+
+// Search returns a page of files with their deliveries, and whether more follow.
+// Names, metadata and annotations have no index, which would slow every ingest:
+// they are found by a scan in key order that ends when the page is full.
+func (c *Catalog) Search(ctx context.Context, q Query) (files []*deltafile.DeltaFile, more bool, err error) {
+	where := c.conditions(&q.Filter)
+	first, last := q.bounds()
+	where.add("f.seq BETWEEN ? AND ?", int64(first), int64(last))
+	order := "DESC"
+	if q.OldestFirst {
+		order = "ASC"
+	}
+	query := `SELECT ` + fileColumns + ` FROM files f WHERE ` + where.String() + ` ORDER BY f.seq ` + order + ` LIMIT ?`
+	bytes := 0
+	err = each(c.db.Reader.QueryContext(ctx, query, append(where.args, q.Limit+1)...))(func(row scanner) error {
+		if more = len(files) == q.Limit || bytes > maxPageBytes; more {
+			return errEnough
+		}
+		file := &deltafile.DeltaFile{}
+		err := row.Scan(fileFields(file)...)
+		files, bytes = append(files, file), bytes+file.Weight()
+		return err
+	})
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = c.loadDeliveries(ctx, files[i])
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("search: %w", err)
+	}
+	return files, more, nil
+}
+
+// conditions is a WHERE clause. Callers' values go only into args.
+type conditions struct {
+	terms []string
+	args  []any
+}
+
+func (w *conditions) add(term string, args ...any) {
+	w.terms, w.args = append(w.terms, term), append(w.args, args...)
+}
+
+func (w *conditions) String() string { return strings.Join(w.terms, " AND ") }
+
+// addIn requires column to be one of values, unless those are nil.
+func addIn[T any](w *conditions, column string, values []T, argument func(T) any) {
+	if values == nil {
+		return
+	}
+	if len(values) == 0 {
+		w.add("1 = 0")
+		return
+	}
+	w.add(column + " IN (?" + strings.Repeat(", ?", len(values)-1) + ")")
+	for _, value := range values {
+		w.args = append(w.args, argument(value))
+	}
+}
+
+func (c *Catalog) conditions(f *deltafile.Filter) *conditions {
+	w, dialect := &conditions{}, c.db.Dialect
+	addIn(w, "f.did", f.DIDs, func(did uuid.UUID) any { return did[:] })
+	source := "f.data_source"
+	if f.DIDs != nil || f.Stage == deltafile.Error || f.ErrorCause != "" {
+		source += " || ''" // keeps the planner on the index that selects far fewer
+	}
+	addIn(w, source, f.Scope.Narrow(f.DataSources), func(name string) any { return name })
+	if strings.ContainsAny(f.Name, "*?[") {
+		// A name such as "report[1].txt" must find itself.
+		condition, pattern := dialect.Glob("f.name", f.Name)
+		w.add("(f.name = ? OR "+condition+")", f.Name, pattern)
+	} else if f.Name != "" {
+		w.add("f.name = ?", f.Name)
+	}
+	if f.Stage == deltafile.Error {
+		w.add("f.stage = 'ERROR'") // a partial index needs the literal
+	} else if f.Stage != "" {
+		w.add("f.stage = ?", string(f.Stage))
+	}
+	if f.Acknowledged != nil {
+		w.add("(f.acknowledged <> 0) = ?", *f.Acknowledged)
+	}
+	for column, entries := range map[string]map[string]string{"f.metadata": f.Metadata, "f.annotations": f.Annotations} {
+		for key, value := range entries {
+			w.add(dialect.Contains(column, "?"), deltafile.PairsEntry(key, value))
+		}
+	}
+	if f.Sink != "" {
+		w.add("EXISTS (SELECT 1 FROM deliveries d WHERE d.file = f.seq AND d.sink = ?)", f.Sink)
+	}
+	if f.ErrorCause != "" {
+		w.add(`f.stage = 'ERROR' AND (
+			EXISTS (SELECT 1 FROM deliveries d WHERE d.file = f.seq AND d.state = 'ERROR' AND `+dialect.Contains("lower(d.last_error)", "lower(?)")+`) OR
+			EXISTS (SELECT 1 FROM imports i WHERE i.file = f.seq AND `+dialect.Contains("lower(i.error_cause)", "lower(?)")+`))`,
+			f.ErrorCause, f.ErrorCause)
+	}
+	return w
+}

@@ -1,0 +1,69 @@
+package sqlite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltagate/deltagate/dataplane/catalog"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
+
+// OR FAIL spares SQLite a journal for each statement; a failure rolls back the
+// whole transaction anyway.
+var (
+	insertFiles = newBulk(`INSERT OR FAIL INTO files
+		(seq, did, data_source, stage, object, object_offset, size, account, media_type, name, annotations, metadata)`,
+		`(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	insertDeliveries = newBulk(`INSERT OR FAIL INTO deliveries (file, route, sink, flow, state, due)`, `(?, ?, ?, ?, 'IN_FLIGHT', ?)`)
+)
+
+// maxRows is where more rows to a statement stop paying. Within one, SQLite
+// keeps its cursors at the ends of the trees and appends without a search.
+const maxRows = 16
+
+// bulk is an INSERT for each number of rows up to maxRows.
+type bulk struct {
+	statements [maxRows + 1]string
+	width      int
+}
+
+func newBulk(head, row string) *bulk {
+	b := &bulk{width: strings.Count(row, "?")}
+	for rows := 1; rows <= maxRows; rows++ {
+		b.statements[rows] = head + " VALUES " + row + strings.Repeat(", "+row, rows-1)
+	}
+	return b
+}
+
+func (b *bulk) exec(tx *catalog.Tx, args []any) error {
+	for rows := range slices.Chunk(args, maxRows*b.width) {
+		if _, err := tx.Exec(b.statements[len(rows)/b.width], rows...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (dialect) Insert(tx *catalog.Tx, files []*deltafile.DeltaFile) error {
+	args := make([]any, 0, min(len(files), maxRows)*insertFiles.width)
+	for step := range slices.Chunk(files, maxRows) {
+		args = args[:0]
+		for _, f := range step {
+			args = append(args, int64(f.Seq), f.DID[:], f.DataSource, string(f.Stage), int64(f.Content.Object), f.Content.Offset, f.Content.Size,
+				f.Account, f.MediaType, f.Name, string(f.Annotations), string(f.Metadata))
+		}
+		if err := insertFiles.exec(tx, args); err != nil {
+			return err
+		}
+		args = args[:0]
+		for _, f := range step {
+			for _, d := range f.Deliveries {
+				args = append(args, int64(f.Seq), d.Route, d.Sink, d.Flow, int64(d.Due))
+			}
+		}
+		if err := insertDeliveries.exec(tx, args); err != nil {
+			return err
+		}
+	}
+	return nil
+}

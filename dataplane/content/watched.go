@@ -1,0 +1,18 @@
+package content
+
+import "io"
+
+// Watched is content that remembers a failure to read it, for handing to code
+// that drops that error or mixes it up with its own.
+type Watched struct {
+	*io.SectionReader
+	Err error
+}
+
+func (w *Watched) Read(p []byte) (int, error) {
+	n, err := w.SectionReader.Read(p)
+	if err != nil && err != io.EOF {
+		w.Err = err
+	}
+	return n, err
+}

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/deltagate/deltagate/dataplane/catalog"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
+
+// bulkStep bounds one job of a bulk change, which shares its batch with senders.
+const bulkStep = 500
+
+// Annotate adds annotations to a file; see deltafile.Annotate.
+func (s *Store) Annotate(file *deltafile.DeltaFile, additions map[string]string, overwrite bool) (kept []string, err error) {
+	var refusal error
+	err = s.Update(func(tx *catalog.Tx) error {
+		annotations, err := tx.Annotations(file)
+		if err != nil {
+			return err
+		}
+		if annotations, kept, refusal = deltafile.Annotate(annotations, additions, overwrite); refusal != nil {
+			return ErrDeclined
+		}
+		return tx.SetAnnotations(file, annotations)
+	})
+	if errors.Is(err, ErrDeclined) {
+		return nil, refusal
+	}
+	return kept, err
+}
+
+// Acknowledge marks the errors that files had at the given time as dealt with.
+func (s *Store) Acknowledge(files []deltafile.Seq, at time.Time, reason string) error {
+	for step := range slices.Chunk(files, bulkStep) {
+		err := s.Update(func(tx *catalog.Tx) error {
+			for _, file := range step {
+				if err := tx.Acknowledge(file, at, reason); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Imported is a file from an archive, whose objects lie in a sealed Upload.
+type Imported struct {
+	File   deltafile.DeltaFile
+	Import deltafile.Import
+	// Duplicate is set by Upload.Import when the DID is taken.
+	Duplicate bool
+}
+
+// Import records files in one transaction, but for those whose DID is taken.
+// It may be called repeatedly; Close removes the objects that no file names.
+func (u *Upload) Import(files []*Imported) error {
+	size := 0
+	for _, f := range files {
+		size += f.File.Weight() + len(f.Import.Record)
+	}
+	if err := u.store.content.Need(u.ctx, int64(size)); err != nil {
+		return err
+	}
+	err := u.store.Update(func(tx *catalog.Tx) error {
+		for _, f := range files {
+			inserted, err := tx.InsertImported(f.File, &f.Import)
+			if err != nil {
+				return err
+			}
+			f.Duplicate = !inserted
+		}
+		return nil
+	})
+	for _, f := range files {
+		if f.Duplicate || !mayBeRecorded(err) {
+			continue
+		}
+		for _, extent := range f.Import.Objects {
+			delete(u.objects, extent.Object)
+		}
+	}
+	return err
+}
