@@ -2,6 +2,8 @@
 // manifests compile to, with every default filled in and every conflict settled.
 package bundle
 
+import "strings"
+
 // Bundle is one complete configuration. It is never changed once it is in use.
 type Bundle struct {
 	DataSources []DataSource `json:"dataSources,omitempty"`
@@ -39,8 +41,16 @@ type SinkRef struct {
 	Name string `json:"name"`
 }
 
-// String is the sink's name in records, logs and metrics, such as "EgressSink/archive".
+// String is the sink's name in the catalog and in logs, such as "EgressSink/archive".
 func (r SinkRef) String() string { return r.Kind + "/" + r.Name }
+
+// ParseSinkRef reads what String wrote. A bare name is an EgressSink's.
+func ParseSinkRef(text string) SinkRef {
+	if kind, name, qualified := strings.Cut(text, "/"); qualified {
+		return SinkRef{Kind: kind, Name: name}
+	}
+	return SinkRef{Kind: KindEgressSink, Name: text}
+}
 
 // EgressSink is a directory that files are delivered to.
 type EgressSink struct {

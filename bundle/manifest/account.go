@@ -93,7 +93,7 @@ func (c *compiler) networks(id ID, networks []v1alpha1.Network) []netip.Prefix {
 	var prefixes []netip.Prefix
 	for i, network := range networks {
 		field := fmt.Sprintf("spec.networks[%d]", i)
-		prefix, err := parseNetwork(string(network))
+		prefix, err := bundle.ParseNetwork(string(network))
 		if err != nil {
 			c.report(id, field, ReasonInvalid, fmt.Sprintf("%q is not a CIDR range or an IP address", network))
 			continue
@@ -105,17 +105,4 @@ func (c *compiler) networks(id ID, networks []v1alpha1.Network) []netip.Prefix {
 		prefixes = append(prefixes, prefix.Masked())
 	}
 	return prefixes
-}
-
-func parseNetwork(text string) (netip.Prefix, error) {
-	if addr, err := netip.ParseAddr(text); err == nil {
-		return netip.PrefixFrom(addr.Unmap(), addr.Unmap().BitLen()), nil
-	}
-	prefix, err := netip.ParsePrefix(text)
-	// An IPv4 caller is never matched by the IPv6 spelling of its range.
-	const mappedBits = 96
-	if prefix.Addr().Is4In6() && prefix.Bits() >= mappedBits {
-		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-mappedBits)
-	}
-	return prefix, err
 }

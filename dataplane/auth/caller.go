@@ -1,0 +1,35 @@
+// Package auth decides who a request comes from and what they may do.
+package auth
+
+import (
+	"slices"
+
+	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
+
+// AdminName is the account of the generated token. It is no DNS label, so no
+// Account can share it.
+const AdminName = "system:admin"
+
+// Caller is whom a request was admitted as.
+type Caller struct {
+	// Account is empty when nobody has to sign in.
+	Account string
+	Scope   deltafile.Scope
+
+	permissions []bundle.Permission
+}
+
+var (
+	anyone = &Caller{permissions: []bundle.Permission{bundle.Admin}}
+	admin  = &Caller{Account: AdminName, permissions: anyone.permissions}
+)
+
+// Require fails with deltafile.Forbidden unless the caller has the permission.
+func (c *Caller) Require(permission bundle.Permission) error {
+	if slices.Contains(c.permissions, permission) || slices.Contains(c.permissions, bundle.Admin) {
+		return nil
+	}
+	return deltafile.Forbidden.Errorf("the account %q lacks the permission %s", c.Account, permission)
+}

@@ -1,0 +1,112 @@
+package auth
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/httpserve"
+)
+
+// Mode says when credentials are needed.
+type Mode string
+
+const (
+	// Auto is open to this machine while it listens on loopback and has never had an Account.
+	Auto Mode = "auto"
+	// Required always asks for credentials.
+	Required Mode = "required"
+	// None admits everyone as an administrator, for use behind the user's own proxy.
+	None Mode = "none"
+)
+
+// ParseMode reads a Mode.
+func ParseMode(text string) (Mode, error) {
+	mode := Mode(strings.ToLower(text))
+	if mode != Auto && mode != Required && mode != None {
+		return "", fmt.Errorf("%q is none of auto, required and none", text)
+	}
+	return mode, nil
+}
+
+// Gate admits requests. Set its fields, then call Configure, before the first one.
+type Gate struct {
+	Mode     Mode
+	Loopback bool
+	Proxies  Proxies
+	// AdminToken supplies the administrator's token once one is needed.
+	AdminToken func() (string, error)
+
+	// accounts is nil while the gate is open.
+	accounts atomic.Pointer[accounts]
+}
+
+// Configure replaces the accounts. A gate that has closed stays closed, so
+// that revoking the last Account does not let everybody in. It takes effect
+// even if it fails, but then without an administrator.
+func (g *Gate) Configure(specs []bundle.Account) error {
+	if g.Mode == None || g.Mode == Auto && g.Loopback && len(specs) == 0 && !g.Closed() {
+		return nil
+	}
+	token, err := g.AdminToken()
+	g.accounts.Store(newAccounts(specs, token))
+	return err
+}
+
+// Closed reports whether callers need credentials.
+func (g *Gate) Closed() bool { return g.accounts.Load() != nil }
+
+// Admit returns the caller, or fails with deltafile.Anonymous or deltafile.Forbidden.
+func (g *Gate) Admit(r *http.Request) (*Caller, error) {
+	known := g.accounts.Load()
+	if known == nil {
+		if g.Mode == None {
+			return anyone, nil
+		}
+		return unlessForged(anyone, httpserve.CheckLocal(r))
+	}
+	// Wrong credentials never fall back to a weaker kind.
+	if header := r.Header.Get("Authorization"); header != "" {
+		return known.byAuthorization(r, header)
+	}
+	if r.TLS != nil && len(r.TLS.VerifiedChains) > 0 {
+		if caller := known.bySubject[subjectOf(r.TLS.VerifiedChains[0][0])]; caller != nil {
+			return unlessForged(caller, httpserve.CheckOrigin(r))
+		}
+	}
+	// A page can rebind its own name to this server and so pass any check of
+	// its origin; but a browser always names an origin when it posts.
+	if caller := known.byAddress(g.Proxies.Sender(r)); caller != nil && r.Header.Get("Origin") == "" {
+		return unlessForged(caller, httpserve.CheckOrigin(r))
+	}
+	return nil, deltafile.Anonymous.Errorf(`credentials are required: send "Authorization: Bearer TOKEN", a user and password, or the client certificate of an Account`)
+}
+
+func (a *accounts) byAuthorization(r *http.Request, header string) (*Caller, error) {
+	if user, password, ok := r.BasicAuth(); ok {
+		if caller := a.byPassword[login{user, bundle.HashSecret(httpserve.Text(password))}]; caller != nil {
+			return unlessForged(caller, httpserve.CheckOrigin(r))
+		}
+		return nil, deltafile.Anonymous.Errorf("the user or password is wrong")
+	}
+	scheme, token, _ := strings.Cut(header, " ")
+	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {
+		return nil, deltafile.Anonymous.Errorf(`the Authorization header must be "Bearer TOKEN", or Basic with a user and password`)
+	}
+	if caller := a.byToken[bundle.HashSecret(token)]; caller != nil {
+		return caller, nil
+	}
+	return nil, deltafile.Anonymous.Errorf("the token is wrong or has been revoked")
+}
+
+// unlessForged guards the credentials that a browser attaches by itself, to
+// requests that any web page can cause.
+func unlessForged(caller *Caller, forgery error) (*Caller, error) {
+	if forgery != nil {
+		return nil, deltafile.Forbidden.Errorf("%w", forgery)
+	}
+	return caller, nil
+}

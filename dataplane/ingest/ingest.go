@@ -1,0 +1,98 @@
+// Package ingest turns a request into stored files: it resolves names, metadata
+// and routes, applies the limits, and commits all of its files or none.
+package ingest
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/budget"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/store"
+)
+
+// Request is one file, or a stream of FlowFiles. Absent values are empty.
+type Request struct {
+	MediaType  string
+	Name       string
+	DataSource string
+	// Metadata is a JSON object.
+	Metadata string
+	// Body's errors are passed on, so they should be classified already.
+	Body io.Reader
+	// Size is the length of Body, or negative if unknown.
+	Size int64
+
+	IdempotencyKey string
+	Account        string
+	Scope          deltafile.Scope
+}
+
+// Service is safe for concurrent use.
+type Service struct {
+	store   *store.Store
+	memory  *budget.Budget
+	metrics *metrics
+	now     func() time.Time
+	sources atomic.Pointer[sources]
+}
+
+// New returns a service with no data sources yet. The records of requests in
+// flight are charged to memory.
+func New(files *store.Store, memory *budget.Budget, registry prometheus.Registerer, now func() time.Time) *Service {
+	s := &Service{store: files, memory: memory, metrics: newMetrics(registry), now: now}
+	s.Configure(nil)
+	return s
+}
+
+// Configure replaces the data sources. Requests in flight keep the old ones.
+func (s *Service) Configure(specs []bundle.DataSource) {
+	s.sources.Store(newSources(specs, s.metrics))
+}
+
+// Ingest stores the request's files durably and returns their DIDs in order.
+func (s *Service) Ingest(ctx context.Context, request *Request) (uuid.UUIDs, error) {
+	if request.MediaType == "" {
+		return nil, deltafile.Invalid.Errorf("the Content-Type header is required")
+	}
+	metadata, err := parseMetadata(request.Metadata)
+	if err != nil {
+		return nil, err
+	}
+	in := intake{
+		request:  request,
+		metadata: metadata,
+		sources:  s.sources.Load(),
+		upload:   s.store.NewUpload(ctx),
+		memory:   s.memory.Share(),
+	}
+	defer in.memory.Release()
+	defer in.upload.Close()
+	if err := in.read(); err != nil {
+		return nil, err
+	}
+
+	dids := make([]uuid.UUID, len(in.files))
+	for i, file := range in.files {
+		dids[i] = file.DID
+	}
+	if request.IdempotencyKey == "" {
+		err = in.upload.Commit(in.files, nil)
+	} else {
+		var earlier []uuid.UUID
+		if earlier, err = s.commitOnce(ctx, &in, dids); earlier != nil {
+			return earlier, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	in.count()
+	return dids, nil
+}

@@ -1,0 +1,185 @@
+package ingest
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/google/uuid"
+
+	"github.com/deltagate/deltagate/dataplane/budget"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/flowfile"
+	"github.com/deltagate/deltagate/dataplane/store"
+)
+
+// intake is the state of one request.
+type intake struct {
+	request  *Request
+	metadata map[string]string
+	sources  *sources
+	upload   *store.Upload
+	memory   budget.Share
+
+	files         []*deltafile.DeltaFile
+	sourceOf      []*source
+	metadataBytes int
+	// fingerprint is nil without an Idempotency-Key: hashing costs bandwidth.
+	fingerprint hash.Hash
+}
+
+func (in *intake) read() error {
+	if in.request.IdempotencyKey != "" {
+		in.fingerprint = sha256.New()
+	}
+	version, packaged := flowfile.VersionOf(in.request.MediaType)
+	if !packaged {
+		return in.add(in.request.MediaType, nil, in.request.Body, in.request.Size)
+	}
+	err := in.readFlowFiles(flowfile.NewReader(in.request.Body, version, deltafile.MaxMetadataBytes))
+	switch {
+	case errors.Is(err, flowfile.ErrMalformed):
+		return deltafile.Invalid.Errorf("%w", err)
+	case errors.Is(err, flowfile.ErrTooLarge):
+		return deltafile.TooLarge.Errorf("%w (1 MiB of metadata per file)", err)
+	}
+	return err
+}
+
+func (in *intake) readFlowFiles(stream *flowfile.Reader) error {
+	for {
+		header, err := stream.Next()
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if len(in.files) == deltafile.MaxFilesPerRequest {
+			return deltafile.TooLarge.Errorf("the request holds more than the limit of 100,000 FlowFiles")
+		}
+		number := len(in.files) + 1
+		if err := in.add("application/octet-stream", header.Attributes, stream, header.Size); errors.Is(err, flowfile.ErrMalformed) {
+			return err // it says which one already
+		} else if err != nil {
+			return fmt.Errorf("FlowFile %d: %w", number, err)
+		}
+	}
+}
+
+// add takes one file. It may change attributes.
+func (in *intake) add(mediaType string, attributes map[string]string, body io.Reader, size int64) error {
+	file, src, err := in.describe(mediaType, attributes)
+	if err != nil {
+		return err
+	}
+	if err := in.memory.Grow(file.Weight()); err != nil {
+		return err
+	}
+	if src.MaxFileSize > 0 {
+		if size > src.MaxFileSize {
+			return tooLarge(src)
+		}
+		body = &cappedReader{body: body, source: src}
+	}
+	if in.fingerprint != nil {
+		body = io.TeeReader(body, in.fingerprint)
+	}
+	if err := in.upload.Add(&file.Content, body, size); err != nil {
+		return err
+	}
+	if in.fingerprint != nil {
+		// Names count: answering for another name with the first DIDs would lose a file.
+		fmt.Fprintf(in.fingerprint, "\x00%s\x00%s\x00%d\x00", file.DataSource, file.Name, file.Content.Size)
+	}
+	in.files, in.sourceOf = append(in.files, file), append(in.sourceOf, src)
+	return nil
+}
+
+// describe builds a file's record. For every value a header beats Metadata,
+// which beats the FlowFile's attributes, which beat the source's defaults.
+func (in *intake) describe(mediaType string, attributes map[string]string) (*deltafile.DeltaFile, *source, error) {
+	name := cmp.Or(in.request.Name, in.metadata["filename"], attributes["filename"])
+	if name == "" {
+		return nil, nil, deltafile.Invalid.Errorf("the file has no name: set the Filename header, or filename in Metadata or as a FlowFile attribute")
+	}
+	if err := cmp.Or(deltafile.CheckName("filename", name), deltafile.CheckName("Content-Type", mediaType)); err != nil {
+		return nil, nil, err
+	}
+	sourceName := cmp.Or(in.request.DataSource, in.metadata["dataSource"], attributes["dataSource"])
+	if sourceName == "" {
+		return nil, nil, deltafile.Invalid.Errorf("the file has no data source: set the DataSource header, or dataSource in Metadata or as a FlowFile attribute")
+	}
+	src, err := in.sources.admit(sourceName, in.request.Scope)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	metadata := overlay(attributes, in.metadata)
+	if len(src.Metadata) > 0 {
+		metadata = overlay(maps.Clone(src.Metadata), metadata)
+	}
+	size := deltafile.TextBytes(metadata)
+	if err := deltafile.CheckMetadata(size); err != nil {
+		return nil, nil, err
+	}
+	if in.metadataBytes += size; in.metadataBytes > deltafile.MaxRequestMetadataBytes {
+		return nil, nil, deltafile.TooLarge.Errorf("the request's files hold more than the limit of 64 MiB of metadata")
+	}
+	did, err := uuid.NewV7()
+	if err != nil {
+		return nil, nil, err
+	}
+	return &deltafile.DeltaFile{
+		DID: did, Name: name, DataSource: src.Name, MediaType: mediaType, Account: in.request.Account,
+		Stage:      deltafile.StageOf(src.deliveries),
+		Metadata:   deltafile.NewPairs(metadata),
+		Deliveries: slices.Clone(src.deliveries),
+	}, src, nil
+}
+
+// overlay returns base, changed to hold the entries of top.
+func overlay(base, top map[string]string) map[string]string {
+	if base == nil {
+		return top
+	}
+	maps.Copy(base, top)
+	return base
+}
+
+func (in *intake) count() {
+	for i, file := range in.files {
+		meters := in.sourceOf[i].meters
+		meters.files.Inc()
+		meters.bytes.Add(float64(file.Content.Size))
+		if len(file.Deliveries) == 0 {
+			meters.unrouted.Inc()
+		}
+	}
+}
+
+func tooLarge(src *source) error {
+	return deltafile.TooLarge.Errorf("the file is larger than the maxFileSize of data source %q, %s (%d bytes)",
+		src.Name, humanize.IBytes(uint64(src.MaxFileSize)), src.MaxFileSize)
+}
+
+// cappedReader enforces maxFileSize on a body whose size was not announced.
+type cappedReader struct {
+	body   io.Reader
+	source *source
+	read   int64
+}
+
+func (c *cappedReader) Read(p []byte) (int, error) {
+	n, err := c.body.Read(p)
+	if c.read += int64(n); c.read > c.source.MaxFileSize {
+		return 0, tooLarge(c.source)
+	}
+	return n, err
+}
