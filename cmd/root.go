@@ -40,7 +40,7 @@ func newRoot() *cobra.Command {
 			return flagsFromEnv(cmd.Flags())
 		},
 	}
-	root.AddCommand(newValidate())
+	root.AddCommand(newServe(), newValidate())
 	return root
 }
 

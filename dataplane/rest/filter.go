@@ -1,0 +1,47 @@
+package rest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/deltagate/deltagate/api"
+	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
+
+// Each entry of a filter is a parameter of one SQL statement.
+const (
+	maxFilterList = 10_000
+	maxFilterMap  = 100
+)
+
+func parseFilter(f api.Filter, scope deltafile.Scope) (deltafile.Filter, error) {
+	filter := deltafile.Filter{
+		Scope: scope, DataSources: f.DataSources, CreatedAfter: f.CreatedAfter, CreatedBefore: f.CreatedBefore,
+		Name: f.Name, Stage: deltafile.Stage(strings.ToUpper(f.Stage)), ErrorCause: f.ErrorCause,
+		Acknowledged: f.Acknowledged, Metadata: f.Metadata, Annotations: f.Annotations,
+	}
+	switch {
+	case len(f.DIDs) > maxFilterList || len(f.DataSources) > maxFilterList:
+		return filter, deltafile.Invalid.Errorf("a list in the filter has more than the limit of 10,000 entries")
+	case len(f.Metadata) > maxFilterMap || len(f.Annotations) > maxFilterMap:
+		return filter, deltafile.Invalid.Errorf("a map in the filter has more than the limit of 100 entries")
+	case f.Stage != "" && !slices.Contains(deltafile.Stages, filter.Stage):
+		return filter, deltafile.Invalid.Errorf("the filter's stage %.40q is none of %v", f.Stage, deltafile.Stages)
+	}
+	if f.Sink != "" {
+		filter.Sink = bundle.ParseSinkRef(f.Sink).String()
+	}
+	if f.DIDs != nil {
+		filter.DIDs = make([]uuid.UUID, len(f.DIDs))
+	}
+	for i, text := range f.DIDs {
+		var err error
+		if filter.DIDs[i], err = parseID("did", text); err != nil {
+			return filter, err
+		}
+	}
+	return filter, deltafile.CheckName("filter's name", f.Name)
+}

@@ -1,0 +1,116 @@
+package rest
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/binary"
+
+	"github.com/deltagate/deltagate/api"
+	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/catalog"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/record"
+)
+
+const defaultSearchLimit = 100
+
+func (a *API) show(c *call) error {
+	file, err := a.fileInPath(c)
+	if err != nil {
+		return err
+	}
+	view, err := a.view(c, file)
+	if err != nil {
+		return err
+	}
+	return sendJSON(c, view)
+}
+
+func (a *API) search(c *call) error {
+	request, err := readJSON[api.SearchRequest](c)
+	if err != nil {
+		return err
+	}
+	query := catalog.Query{Limit: cmp.Or(request.Limit, defaultSearchLimit)}
+	if query.Limit < 1 || query.Limit > api.MaxSearchLimit {
+		return deltafile.Invalid.Errorf("the limit must be from 1 to 1,000")
+	}
+	if query.Filter, err = parseFilter(request.Filter, c.caller.Scope); err != nil {
+		return err
+	}
+	if query.After, err = parseCursor(request.Cursor); err != nil {
+		return err
+	}
+	files, more, err := a.Store.Catalog.Search(c.request.Context(), query)
+	if err != nil {
+		return err
+	}
+	result := api.SearchResult{DeltaFiles: make([]api.DeltaFile, len(files))}
+	for i, file := range files {
+		if result.DeltaFiles[i], err = a.view(c, file); err != nil {
+			return err
+		}
+	}
+	if more {
+		result.Cursor = base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(files[len(files)-1].Seq)))
+	}
+	return sendJSON(c, result)
+}
+
+func parseCursor(cursor string) (*deltafile.Seq, error) {
+	if cursor == "" {
+		return nil, nil
+	}
+	raw, err := base64.RawURLEncoding.DecodeString(cursor)
+	if err != nil || len(raw) != 8 {
+		return nil, deltafile.Invalid.Errorf("the cursor is not one that a search returned")
+	}
+	return new(deltafile.Seq(binary.BigEndian.Uint64(raw))), nil
+}
+
+func (a *API) view(c *call, file *deltafile.DeltaFile) (api.DeltaFile, error) {
+	// The record is held as stored, as decoded and as the reply.
+	if err := c.memory.Grow(3 * file.Weight()); err != nil {
+		return api.DeltaFile{}, err
+	}
+	history, err := record.Load(c.request.Context(), a.Store.Catalog, file)
+	if err != nil {
+		return api.DeltaFile{}, err
+	}
+	view := api.DeltaFile{
+		DID: file.DID.String(), Name: file.Name, DataSource: file.DataSource, MediaType: file.MediaType,
+		Size: file.Content.Size, Created: api.Time{Time: file.Seq.Time()}, Stage: string(file.Stage), Account: file.Account,
+		Unrouted: len(file.Deliveries) == 0 && file.Imported.IsZero(), Imported: api.Time{Time: file.Imported},
+		ErrorCause: history.ErrorCause(), Acknowledged: api.Time{Time: file.Acknowledged}, AcknowledgedReason: file.AcknowledgedReason,
+		Metadata: file.Metadata.Map(), Annotations: history.Annotations,
+		Content: []api.Content{}, Deliveries: []api.Delivery{},
+	}
+	for _, content := range history.Ingested() {
+		segments := []api.Segment{}
+		for _, s := range content.Segments {
+			segments = append(segments, api.Segment{UUID: s.UUID.String(), Offset: s.Offset, Size: s.Size, DID: view.DID})
+		}
+		view.Content = append(view.Content, api.Content{Name: content.Name, MediaType: content.MediaType, Segments: segments})
+	}
+	for _, d := range file.Deliveries {
+		view.Deliveries = append(view.Deliveries, a.viewDelivery(d))
+	}
+	return view, nil
+}
+
+func (a *API) viewDelivery(d deltafile.Delivery) api.Delivery {
+	sink := bundle.ParseSinkRef(d.Sink)
+	view := api.Delivery{Route: d.Route, Sink: sink.Name, SinkKind: sink.Kind, State: string(d.State), Attempts: d.Attempts, LastError: d.LastError}
+	if d.State != deltafile.InFlight {
+		return view
+	}
+	view.NextAttempt.Time = d.Due.Time()
+	// While a sink is down only one file probes it, but all of them wait for that reason.
+	if trouble := a.Delivery.Trouble(d.Sink); trouble != nil {
+		view.LastError = trouble.Cause
+		if trouble.NextAttempt.IsZero() || trouble.NextAttempt.After(view.NextAttempt.Time) {
+			view.NextAttempt.Time = trouble.NextAttempt
+		}
+	}
+	return view
+}

@@ -1,0 +1,41 @@
+package server
+
+import (
+	"log/slog"
+	"math"
+	"net/http"
+	"net/http/pprof"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/deltagate/deltagate/dataplane/disk"
+	"github.com/deltagate/deltagate/dataplane/httpserve"
+)
+
+func (s *Server) metricsHandler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{
+		ErrorHandling: promhttp.ContinueOnError,
+		ErrorLog:      slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn),
+	}))
+	// Profiling costs time and asks for no credentials, so it stays on this machine.
+	if httpserve.IsLoopback(s.options.MetricsListener) {
+		mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+		mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
+	}
+	return mux
+}
+
+func spaceGauge(dir *disk.Dir) prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "deltagate_store_free_bytes", Help: "Room for new files on the store's volume, above the reserve.",
+	}, func() float64 {
+		space, err := dir.Space()
+		if err != nil {
+			return math.NaN()
+		}
+		return float64(max(space.Free-space.Reserve(), 0))
+	})
+}

@@ -1,0 +1,139 @@
+// Package server assembles the data plane from its parts.
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/auth"
+	"github.com/deltagate/deltagate/dataplane/budget"
+	"github.com/deltagate/deltagate/dataplane/delivery"
+	"github.com/deltagate/deltagate/dataplane/disk"
+	"github.com/deltagate/deltagate/dataplane/httpserve"
+	"github.com/deltagate/deltagate/dataplane/ingest"
+	"github.com/deltagate/deltagate/dataplane/rest"
+	"github.com/deltagate/deltagate/dataplane/store"
+)
+
+// requestMemory is shared by all requests in flight. It admits about 2,000
+// senders at once, or one request at every limit.
+const requestMemory = 128 << 20
+
+// Options describe a data plane.
+type Options struct {
+	DataDir string
+	// Listener serves the API. The other two may be nil.
+	Listener, SinkListener, MetricsListener net.Listener
+
+	Auth           auth.Mode
+	TrustedProxies auth.Proxies
+	// AdminToken is made and kept in the store's directory if it is empty.
+	AdminToken string
+
+	Log, Audit *slog.Logger
+	// Tap is for fault tests.
+	Tap *disk.Tap
+}
+
+// Server is a data plane.
+type Server struct {
+	options  Options
+	store    *store.Embedded
+	gate     *auth.Gate
+	ingest   *ingest.Service
+	sinks    *sinks
+	registry *prometheus.Registry
+	api      http.Handler
+
+	configuring sync.Mutex
+}
+
+// Open opens the store and starts delivering. Close the server after use.
+func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server, error) {
+	files, err := store.OpenEmbedded(ctx, options.DataDir, options.Tap, options.Log)
+	if err != nil {
+		return nil, err
+	}
+	registry, memory := prometheus.NewRegistry(), budget.New(requestMemory)
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), spaceGauge(files.Dir))
+	deliveries := delivery.New(files.Store, registry, options.Log)
+	s := &Server{
+		options:  options,
+		store:    files,
+		ingest:   ingest.New(files.Store, memory, registry, time.Now),
+		sinks:    &sinks{options: options, delivery: deliveries, running: map[string]*runningSink{}},
+		registry: registry,
+	}
+	s.gate = &auth.Gate{
+		Mode: options.Auth, Loopback: httpserve.IsLoopback(options.Listener), Proxies: options.TrustedProxies,
+		AdminToken: s.adminToken,
+	}
+	s.api = (&rest.API{
+		Store: files.Store, Ingest: s.ingest, Delivery: deliveries, Gate: s.gate, Memory: memory,
+		Log: options.Log, Audit: options.Audit,
+	}).Handler(registry)
+
+	if err := s.Configure(config); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Configure puts a bundle into effect. What fails does not hold up the rest.
+func (s *Server) Configure(config *bundle.Bundle) error {
+	s.configuring.Lock()
+	defer s.configuring.Unlock()
+	wasClosed := s.gate.Closed()
+	err := s.gate.Configure(config.Accounts)
+	if s.gate.Closed() && !wasClosed && s.options.AdminToken == "" {
+		s.options.Log.Info("requests need credentials", "admin_token_file", s.AdminTokenFile())
+	}
+	s.ingest.Configure(config.DataSources)
+	return errors.Join(err, s.sinks.configure(config.EgressSinks))
+}
+
+func (s *Server) adminToken() (string, error) {
+	if s.options.AdminToken != "" {
+		return s.options.AdminToken, nil
+	}
+	return auth.AdminToken(s.store.Dir)
+}
+
+// NeedsCredentials reports whether callers have to sign in.
+func (s *Server) NeedsCredentials() bool { return s.gate.Closed() }
+
+// AdminTokenFile is where the generated token is kept.
+func (s *Server) AdminTokenFile() string { return s.store.Dir.Path(auth.AdminTokenFile) }
+
+// Run serves until ctx ends, and returns when the requests in flight are over.
+func (s *Server) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	serve := func(listener net.Listener, handler http.Handler) {
+		if listener != nil {
+			group.Go(func() error { return httpserve.Serve(ctx, listener, handler, s.options.Log) })
+		}
+	}
+	serve(s.options.Listener, s.api)
+	serve(s.options.SinkListener, httpserve.GuardLoopback(s.options.SinkListener, s.sinks))
+	serve(s.options.MetricsListener, httpserve.GuardLoopback(s.options.MetricsListener, s.metricsHandler()))
+	group.Go(func() error {
+		s.ingest.SweepKeys(ctx, s.options.Log)
+		return nil
+	})
+	return group.Wait()
+}
+
+// Close stops delivery and closes the store. Run and Configure must have returned.
+func (s *Server) Close() error {
+	return errors.Join(s.sinks.configure(nil), s.store.Close())
+}

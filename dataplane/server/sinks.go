@@ -1,0 +1,108 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+
+	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/delivery"
+	"github.com/deltagate/deltagate/dataplane/egresssink"
+)
+
+// OfferedSink is the EgressSink whose DeltaFi endpoints are on the SinkListener.
+const OfferedSink = "egress-sink"
+
+// sinks keeps a delivery running for each configured EgressSink.
+type sinks struct {
+	options  Options
+	delivery *delivery.Service
+	running  map[string]*runningSink
+	offered  atomic.Pointer[localSink]
+}
+
+type runningSink struct {
+	spec bundle.EgressSink
+	// local is nil for a sink that runs elsewhere.
+	local  *localSink
+	cancel context.CancelFunc
+	// wait returns once a cancelled sink has stopped and been closed.
+	wait func() error
+}
+
+func (s *sinks) configure(specs []bundle.EgressSink) error {
+	var stopping []*runningSink
+	for name, r := range s.running {
+		if !slices.ContainsFunc(specs, func(spec bundle.EgressSink) bool {
+			return spec.Name == name && spec.URL == r.spec.URL && spec.Token == r.spec.Token
+		}) {
+			s.offered.CompareAndSwap(r.local, nil)
+			r.cancel()
+			stopping = append(stopping, r)
+			delete(s.running, name)
+		}
+	}
+	var err error
+	for _, r := range stopping {
+		err = errors.Join(err, r.wait())
+	}
+	for _, spec := range specs {
+		r := s.running[spec.Name]
+		if r == nil {
+			r = s.start(spec)
+			s.running[spec.Name] = r
+		}
+		if r.local == nil {
+			continue
+		}
+		if err := r.local.setDropMetadata(spec.DropMetadata); err != nil {
+			s.options.Log.Error("a sink is down; its files wait", "sink", spec.Ref().String(), "error", err)
+		}
+	}
+	return err
+}
+
+func (s *sinks) start(spec bundle.EgressSink) *runningSink {
+	ctx, cancel := context.WithCancel(context.Background())
+	r := &runningSink{spec: spec, cancel: cancel}
+	name := spec.Ref().String()
+	if spec.URL != "" {
+		client := egresssink.NewClient(spec.URL, spec.Token)
+		wait := s.delivery.Start(ctx, name, client)
+		r.wait = func() error {
+			wait()
+			client.Close()
+			return nil
+		}
+		return r
+	}
+	r.local = &localSink{options: egresssink.Options{
+		Dir: filepath.Join(s.options.DataDir, spec.Name), DropMetadata: spec.DropMetadata,
+		Log: s.options.Log.With("sink", name), Tap: s.options.Tap,
+	}}
+	if spec.Name == OfferedSink {
+		s.offered.Store(r.local)
+	}
+	wait := s.delivery.Start(ctx, name, r.local)
+	r.wait = func() error {
+		wait()
+		return r.local.close()
+	}
+	return r
+}
+
+// ServeHTTP serves DeltaFi's endpoints of the OfferedSink.
+func (s *sinks) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	err := errors.New("this server runs no EgressSink named " + OfferedSink)
+	if local := s.offered.Load(); local != nil {
+		if _, err = local.open(); err == nil {
+			local.handler.ServeHTTP(w, r)
+			return
+		}
+	}
+	w.Header().Set("Retry-After", "5")
+	http.Error(w, err.Error(), http.StatusServiceUnavailable)
+}
