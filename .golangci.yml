@@ -2,7 +2,7 @@ version: "2"
 run:
   timeout: 20m
   allow-parallel-runners: true
-  build-tags: [e2e]
+  build-tags: [e2e, fixtures]
 linters:
   default: standard
   enable:
