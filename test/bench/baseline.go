@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/deltagate/deltagate/test/programs"
 )
 
 const baselineUser = "bench"
@@ -81,7 +83,7 @@ func (r *run) startPostgres() (string, error) {
 		return "", err
 	}
 	initdb.Dir, initdb.SysProcAttr.Credential = dir, owner
-	if err := complete(initdb); err != nil {
+	if err := programs.Complete(initdb); err != nil {
 		return "", err
 	}
 
