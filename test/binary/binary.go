@@ -39,7 +39,7 @@ type Process struct {
 // Serve starts a server on a free port, and returns once it listens. The end of the test kills it.
 func Serve(t testing.TB, dataDir string, flags ...string) *Process {
 	t.Helper()
-	p := &Process{cmd: exec.Command(Path, append([]string{"serve", "--data-dir", dataDir, "--listen", "127.0.0.1:0", "--sink-listen", "off"}, flags...)...)}
+	p := &Process{cmd: exec.Command(Path, append([]string{"serve", "--data-dir", dataDir, "--listen", "127.0.0.1:0", "--sink-listen", "off", "--audit-log", os.DevNull}, flags...)...)}
 	p.cmd.Stderr = t.Output()
 	stdout, err := p.cmd.StdoutPipe()
 	if err == nil {
