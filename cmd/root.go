@@ -40,7 +40,7 @@ func newRoot() *cobra.Command {
 			return flagsFromEnv(cmd.Flags())
 		},
 	}
-	root.AddCommand(newServe(), newValidate())
+	root.AddCommand(newSink(), newServe(), newValidate())
 	return root
 }
 

@@ -1,0 +1,87 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/deltagate/deltagate/dataplane/egresssink"
+	"github.com/deltagate/deltagate/dataplane/httpserve"
+)
+
+type sinkFlags struct {
+	dir, listen, apiListen, apiToken string
+	dropMetadata                     bool
+	log                              logFlags
+}
+
+func newSink() *cobra.Command {
+	var f sinkFlags
+	cmd := &cobra.Command{
+		Use:   "sink",
+		Short: "Run an Egress Sink, which writes files into a directory",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			log, err := f.log.logger(cmd.ErrOrStderr())
+			if err == nil && !cmd.Flags().Changed("drop-metadata") {
+				f.dropMetadata, err = envSwitch("EGRESS_SINK_DROP_METADATA", false)
+			}
+			if err != nil {
+				return err
+			}
+			return f.run(cmd.Context(), log)
+		},
+	}
+	cmd.PersistentFlags().StringVar(&f.dir, "dir", "data/egress-sink", "the sink's directory")
+	flags := cmd.Flags()
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8081", "address of DeltaFi's endpoints, which ask for no credentials")
+	flags.StringVar(&f.apiListen, "api-listen", "", "address of the private API (default off)")
+	flags.StringVar(&f.apiToken, "api-token", "", "bearer token of the private API; best given as DELTAGATE_API_TOKEN")
+	flags.BoolVar(&f.dropMetadata, "drop-metadata", false, "write no metadata files (also EGRESS_SINK_DROP_METADATA)")
+	f.log.register(flags)
+	cmd.AddCommand(newSinkLs(&f.dir), newSinkCat(&f.dir))
+	return cmd
+}
+
+func (f *sinkFlags) run(ctx context.Context, log *slog.Logger) (err error) {
+	withAPI := f.apiListen != "" && f.apiListen != "off"
+	if withAPI && strings.TrimSpace(f.apiToken) == "" {
+		return errors.New("--api-listen needs a token; set DELTAGATE_API_TOKEN")
+	}
+	public, err := net.Listen("tcp", f.listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	defer public.Close()
+	var api net.Listener
+	if withAPI {
+		if api, err = net.Listen("tcp", f.apiListen); err != nil {
+			return fmt.Errorf("--api-listen: %w", err)
+		}
+		defer api.Close()
+	}
+	sink, err := egresssink.Open(egresssink.Options{Dir: f.dir, DropMetadata: f.dropMetadata, Log: log})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, sink.Close()) }()
+
+	handler := sink.Handler()
+	if httpserve.IsLoopback(public) {
+		handler = httpserve.LocalOnly(handler)
+	}
+	servers, ctx := errgroup.WithContext(ctx)
+	servers.Go(func() error { return httpserve.Serve(ctx, public, handler, log) })
+	log.Info("the sink is listening", "address", public.Addr().String(), "dir", f.dir)
+	if withAPI {
+		servers.Go(func() error { return httpserve.Serve(ctx, api, sink.APIHandler(f.apiToken), log) })
+		log.Info("the private API is listening", "address", api.Addr().String())
+	}
+	return servers.Wait()
+}
