@@ -1,8 +1,15 @@
 package egresssink
 
 import (
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"runtime"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -29,6 +36,45 @@ func BenchmarkDeliver(b *testing.B) {
 				}
 			}
 			must(b, sink.Close())
+		})
+	}
+}
+
+// BenchmarkPublic compares the public endpoint, at 64 connections, with a server that only writes both files.
+func BenchmarkPublic(b *testing.B) {
+	content := strings.Repeat("x", 1024)
+	for _, kind := range []string{"plain", "sink"} {
+		b.Run(kind, func(b *testing.B) {
+			dir := b.TempDir()
+			handler := open(b, Options{Dir: dir}).Handler()
+			if kind == "plain" {
+				handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					body, err := io.ReadAll(r.Body)
+					name := dir + r.URL.Path
+					if errors.Join(err, os.WriteFile(name, body, 0o600), os.WriteFile(name+".json", []byte(r.Header.Get(metadataHeader)), 0o600)) != nil {
+						w.WriteHeader(http.StatusInternalServerError)
+					}
+				})
+			}
+			server := httptest.NewServer(handler)
+			defer server.Close()
+			transport := &http.Transport{MaxIdleConnsPerHost: 64}
+			var serial atomic.Int64
+			b.SetParallelism(max(1, 64/runtime.GOMAXPROCS(0)))
+			b.ResetTimer()
+			b.RunParallel(func(pb *testing.PB) {
+				for pb.Next() {
+					name := strconv.FormatInt(serial.Add(1), 10)
+					request, _ := http.NewRequest(http.MethodPost, server.URL+"/"+name, strings.NewReader(content))
+					request.Header.Set(metadataHeader, `{"flow":"f","filename":"`+name+`"}`)
+					response, err := transport.RoundTrip(request)
+					if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
+						b.Error(response, err)
+						return
+					}
+				}
+			})
+			b.StopTimer()
 		})
 	}
 }

@@ -215,9 +215,8 @@ func TestTheReserveStopsDeliveryUntilThereIsRoom(t *testing.T) {
 
 func TestConcurrentWritersOfOneNameLeaveTheLatest(t *testing.T) {
 	onBoth(t, func(t *testing.T, setup func(*disk.Tap) fixture) {
-		var f fixture
 		// Between any two steps, a file and its metadata file agree.
-		f = setup(&disk.Tap{Before: func(op disk.Op, path string) error {
+		f := setup(&disk.Tap{Before: func(op disk.Op, path string) error {
 			if dir := filepath.Dir(path); filepath.Base(dir) == "f" && (op == disk.OpRename || op == disk.OpRemove) {
 				content, err1 := os.ReadFile(dir + "/x")
 				metadata, err2 := os.ReadFile(dir + "/x.POST.metadata.json")
