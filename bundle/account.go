@@ -20,6 +20,10 @@ const (
 	DeltaFileMetadataView  Permission = "DeltaFileMetadataView"
 )
 
+// AdminAccount is the account of the generated token. It is no DNS label, so no
+// Account resource can share it.
+const AdminAccount = "system:admin"
+
 // Account is a caller and what it may do. It has at most one kind of credential.
 // An account whose manifest is bad has only a name: it admits nobody, but still
 // shows that the server is meant to be closed.

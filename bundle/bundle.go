@@ -2,13 +2,26 @@
 // manifests compile to, with every default filled in and every conflict settled.
 package bundle
 
-import "strings"
+import (
+	"net/netip"
+	"strings"
+)
 
 // Bundle is one complete configuration. It is never changed once it is in use.
 type Bundle struct {
 	DataSources []DataSource `json:"dataSources,omitempty"`
 	EgressSinks []EgressSink `json:"egressSinks,omitempty"`
 	Accounts    []Account    `json:"accounts,omitempty"`
+	// DataPlane is nil if there is no such resource.
+	DataPlane *DataPlane `json:"dataPlane,omitempty"`
+	// Digest identifies the bundle's file. One made from manifests has none.
+	Digest string `json:"-"`
+}
+
+// DataPlane holds the server's own settings that can change while it runs.
+type DataPlane struct {
+	// TrustedProxies are the networks whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix `json:"trustedProxies,omitempty"`
 }
 
 // DataSource is a name that senders address.

@@ -96,7 +96,7 @@ func greet(out io.Writer, flags *serveFlags, options server.Options, plane *serv
 		fmt.Fprintf(out, "  metrics      http://%s/metrics\n", dialable(options.MetricsListener))
 	}
 	fmt.Fprintf(out, "  data         %s\n", options.DataDir)
-	if len(config.DataSources) == 0 {
+	if len(config.DataSources) == 0 || options.AdminInBundle {
 		return
 	}
 	credentials := ""

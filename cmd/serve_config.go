@@ -31,12 +31,15 @@ func (f *serveFlags) configuration(log *slog.Logger) (*bundle.Bundle, watchFunc,
 }
 
 func (f *serveFlags) manifests(log *slog.Logger) (*bundle.Bundle, watchFunc, error) {
-	if f.config != "" {
+	switch {
+	case f.config != "" && f.bundle != "":
+		return nil, nil, errors.New("give --config or --bundle, not both")
+	case f.config != "":
 		watcher, first, err := manifest.NewWatcher(f.config, log)
-		if err != nil {
-			return nil, nil, err
-		}
-		return first, watcher.Run, nil
+		return first, watcher.Run, err
+	case f.bundle != "":
+		watcher, first, err := manifest.NewCompiledWatcher(f.bundle, log)
+		return first, watcher.Run, err
 	}
 	enabled, enabledErr := envSwitch("EGRESS_SINK_ENABLED", true)
 	drop, dropErr := envSwitch("EGRESS_SINK_DROP_METADATA", false)

@@ -19,7 +19,7 @@ import (
 
 type serveFlags struct {
 	listen, sinkListen, metricsListen string
-	dataDir, config                   string
+	dataDir, config, bundle           string
 	sinkURLs                          map[string]string
 	sinkToken                         string
 	auth, adminToken, auditLog        string
@@ -34,6 +34,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.metricsListen, "metrics-listen", "off", "`address` of /metrics, or off")
 	flags.StringVar(&f.dataDir, "data-dir", "data", "`directory` of the store and of each EgressSink")
 	flags.StringVar(&f.config, "config", "", "manifest `file` or directory, reloaded when it changes")
+	flags.StringVar(&f.bundle, "bundle", "", "compiled bundle `file`, as the operator writes it, in place of --config")
 	flags.StringToStringVar(&f.sinkURLs, "sink-url", nil, "`NAME=URL` of the private API of an EgressSink that runs as its own process")
 	flags.StringVar(&f.sinkToken, "sink-token", "", "`token` for those private APIs")
 	flags.StringVar(&f.auth, "auth", string(auth.Auto), "`mode`: auto (open on loopback until there is an Account), required or none")
@@ -54,7 +55,7 @@ func (f *serveFlags) options(stderr io.Writer) (options server.Options, release 
 			_ = closer.Close() // a listener that has served is closed already
 		}
 	}
-	options = server.Options{DataDir: f.dataDir, AdminToken: f.adminToken}
+	options = server.Options{DataDir: f.dataDir, AdminToken: f.adminToken, AdminInBundle: f.bundle != ""}
 	if options.Log, err = f.log.logger(stderr); err != nil {
 		return options, release, err
 	}

@@ -76,10 +76,13 @@ func validateManifests(files []manifest.File, stdout, stderr io.Writer) error {
 	if len(errs) > 0 {
 		return fmt.Errorf("not valid: %s%s", countOf(len(errs), "error"), warnings)
 	}
-	if !manifest.Usable(b) {
+	plane := ""
+	if b.DataPlane != nil {
+		plane = "1 DataPlane, "
+	} else if !manifest.Usable(b) {
 		return manifest.ErrNoResources
 	}
-	fmt.Fprintf(stdout, "valid: %s, %s, %s%s\n", countOf(len(b.DataSources), "DataSource"),
+	fmt.Fprintf(stdout, "valid: %s%s, %s, %s%s\n", plane, countOf(len(b.DataSources), "DataSource"),
 		countOf(len(b.EgressSinks), "EgressSink"), countOf(len(b.Accounts), "Account"), warnings)
 	return nil
 }

@@ -4,9 +4,13 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Account is a caller of the API: how it is recognised, and what it may do.
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=deltagate
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Permissions",type=string,JSONPath=`.spec.permissions`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",fieldPath=".metadata",message="the name must be at most 63 lower-case letters, digits and hyphens, with no hyphen at either end"
 type Account struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -15,6 +19,11 @@ type Account struct {
 	// Spec holds the permissions and exactly one of tokenSecretRef, passwordSecretRef, certificateSubject and networks.
 	// +required
 	Spec AccountSpec `json:"spec"`
+
+	// Status says whether the data plane admits the account.
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status Status `json:"status,omitzero"`
 }
 
 // AccountSpec says how a caller is recognised and what it may do.
@@ -74,7 +83,7 @@ type Network string
 
 // SecretKeyReference names one value of a Secret in the same namespace.
 type SecretKeyReference struct {
-	// Name of the Secret.
+	// Name of the Secret. In a cluster it needs the label deltagate.io/use: "true".
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	// +required

@@ -7,9 +7,14 @@ import (
 
 // DataSource is a name that senders address, and the routes that its files take.
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=deltagate
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Paused",type=boolean,JSONPath=`.spec.paused`
+// +kubebuilder:printcolumn:name="URL",type=string,JSONPath=`.status.url`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",fieldPath=".metadata",message="the name must be at most 63 lower-case letters, digits and hyphens, with no hyphen at either end; other spellings go in spec.aliases"
 type DataSource struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -19,6 +24,11 @@ type DataSource struct {
 	// +kubebuilder:default={}
 	// +optional
 	Spec DataSourceSpec `json:"spec,omitempty"`
+
+	// Status says whether the data plane takes files for the source, and where.
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status EndpointStatus `json:"status,omitzero"`
 }
 
 // DataSourceSpec says which files a source takes and where they go.

@@ -2,9 +2,17 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// EgressSink is a directory that files are delivered to.
+// EgressSink is a directory that files are delivered to. In a cluster it is a
+// Deployment and a claim named deltafi-NAME, and a Service deltafi-NAME-service.
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=deltagate
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Storage",type=string,JSONPath=`.status.conditions[?(@.type=="StorageReady")].reason`
+// +kubebuilder:printcolumn:name="URL",type=string,JSONPath=`.status.url`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')",fieldPath=".metadata",message="the name must be lower-case letters, digits and hyphens, with no hyphen at either end"
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 47",fieldPath=".metadata",message="the name must be at most 47 characters, so that deltafi-NAME-service can name a Service"
 type EgressSink struct {
@@ -15,6 +23,11 @@ type EgressSink struct {
 	// +kubebuilder:default={}
 	// +optional
 	Spec EgressSinkSpec `json:"spec,omitempty"`
+
+	// Status says whether the sink's pod runs, and names its objects.
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status EndpointStatus `json:"status,omitzero"`
 }
 
 // EgressSinkSpec says how a sink writes files.
@@ -23,6 +36,15 @@ type EgressSinkSpec struct {
 	// +kubebuilder:default=false
 	// +optional
 	DropMetadata bool `json:"dropMetadata,omitempty"`
+
+	// Storage is the volume, mounted at /data/deltafi/NAME. It has no effect outside a cluster.
+	// +kubebuilder:default={}
+	// +optional
+	Storage Storage `json:"storage,omitzero"`
+
+	// Pod adjusts the sink's pod. It has no effect outside a cluster.
+	// +optional
+	Pod PodSettings `json:"pod,omitzero"`
 }
 
 // EgressSinkList is a list of EgressSinks.

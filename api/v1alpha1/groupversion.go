@@ -15,6 +15,7 @@ import (
 
 // The kinds of this group.
 const (
+	KindDataPlane  = "DataPlane"
 	KindDataSource = "DataSource"
 	KindEgressSink = "EgressSink"
 	KindAccount    = "Account"
@@ -26,6 +27,7 @@ var GroupVersion = schema.GroupVersion{Group: "deltagate.io", Version: "v1alpha1
 // AddToScheme registers the kinds of this group.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
+		&DataPlane{}, &DataPlaneList{},
 		&DataSource{}, &DataSourceList{},
 		&EgressSink{}, &EgressSinkList{},
 		&Account{}, &AccountList{},

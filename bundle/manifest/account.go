@@ -34,7 +34,7 @@ func (c *compiler) account(account *v1alpha1.Account) bundle.Account {
 		out.CertificateSubject = strings.TrimSpace(spec.CertificateSubject)
 		c.claim(id, credential{"spec.certificateSubject", out.CertificateSubject}, "subject")
 	default:
-		out.Networks = c.networks(id, spec.Networks)
+		out.Networks = c.networks(id, "spec.networks", spec.Networks)
 	}
 	if slices.ContainsFunc(c.problems[before:], func(p Problem) bool { return !p.Warning() }) {
 		return bundle.Account{Name: account.Name}
@@ -89,10 +89,10 @@ func (c *compiler) claim(id ID, cred credential, what string) {
 	}
 }
 
-func (c *compiler) networks(id ID, networks []v1alpha1.Network) []netip.Prefix {
+func (c *compiler) networks(id ID, list string, networks []v1alpha1.Network) []netip.Prefix {
 	var prefixes []netip.Prefix
 	for i, network := range networks {
-		field := fmt.Sprintf("spec.networks[%d]", i)
+		field := fmt.Sprintf("%s[%d]", list, i)
 		prefix, err := bundle.ParseNetwork(string(network))
 		if err != nil {
 			c.report(id, field, ReasonInvalid, fmt.Sprintf("%q is not a CIDR range or an IP address", network))

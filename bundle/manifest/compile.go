@@ -17,6 +17,8 @@ import (
 
 // Resources are objects that have passed their CRD's defaulting and validation.
 type Resources struct {
+	// DataPlane may be nil.
+	DataPlane   *v1alpha1.DataPlane
 	DataSources []*v1alpha1.DataSource
 	EgressSinks []*v1alpha1.EgressSink
 	Accounts    []*v1alpha1.Account
@@ -40,6 +42,10 @@ func Compile(resources Resources, secrets SecretLookup) (*bundle.Bundle, []Probl
 		credentials: map[credential]string{},
 	}
 	var b bundle.Bundle
+	if plane := resources.DataPlane; plane != nil {
+		id := ID{v1alpha1.KindDataPlane, plane.Name}
+		b.DataPlane = &bundle.DataPlane{TrustedProxies: c.networks(id, "spec.trustedProxies", plane.Spec.TrustedProxies)}
+	}
 	for _, id := range resources.Unusable {
 		switch id.Kind {
 		case v1alpha1.KindAccount:

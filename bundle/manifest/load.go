@@ -55,7 +55,7 @@ func (l *loader) load(files []File) (*bundle.Bundle, []Problem) {
 
 	for _, r := range current.list {
 		// Only specs that may be fallen back on are worth their memory.
-		r.node, r.account, r.secret = nil, nil, nil
+		r.node, r.dataPlane, r.account, r.secret = nil, nil, nil, nil
 	}
 	l.previous = current
 	return b, slices.Compact(problems)
@@ -138,6 +138,8 @@ func (s *resourceSet) resources() Resources {
 	var out Resources
 	for _, r := range s.list {
 		switch {
+		case r.dataPlane != nil:
+			out.DataPlane = r.dataPlane
 		case r.dataSource != nil:
 			out.DataSources = append(out.DataSources, r.dataSource)
 		case r.egressSink != nil:

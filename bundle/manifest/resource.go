@@ -12,8 +12,9 @@ import (
 )
 
 var (
-	kinds = []string{v1alpha1.KindDataSource, v1alpha1.KindEgressSink, v1alpha1.KindAccount, kindSecret}
+	kinds = []string{v1alpha1.KindDataSource, v1alpha1.KindEgressSink, v1alpha1.KindAccount, v1alpha1.KindDataPlane, kindSecret}
 
+	dataPlaneSchema  = lazySchema("dataplanes")
 	dataSourceSchema = lazySchema("datasources")
 	egressSinkSchema = lazySchema("egresssinks")
 	accountSchema    = lazySchema("accounts")
@@ -32,6 +33,7 @@ type resource struct {
 
 // content has one field set, by kind.
 type content struct {
+	dataPlane  *v1alpha1.DataPlane
 	dataSource *v1alpha1.DataSource
 	egressSink *v1alpha1.EgressSink
 	account    *v1alpha1.Account
@@ -95,6 +97,8 @@ func checkTypeMeta(obj unstructured.Unstructured, intended string) []Problem {
 
 func decodeContent(kind string, obj object) (c content, problems []Problem) {
 	switch kind {
+	case v1alpha1.KindDataPlane:
+		c.dataPlane, problems = decodeCustom[v1alpha1.DataPlane](dataPlaneSchema, obj)
 	case v1alpha1.KindDataSource:
 		c.dataSource, problems = decodeCustom[v1alpha1.DataSource](dataSourceSchema, obj)
 	case v1alpha1.KindEgressSink:

@@ -55,6 +55,7 @@ func NewWatcher(path string, log *slog.Logger) (*Watcher, *bundle.Bundle, error)
 	if !Usable(b) {
 		return nil, nil, fmt.Errorf("%s: %w", path, ErrNoResources)
 	}
+	w.noteDataPlane(b)
 	w.bundle, w.loaded = b, digest(files)
 	return w, b, nil
 }
@@ -67,13 +68,17 @@ func Usable(b *bundle.Bundle) bool {
 
 // Run calls apply with each new bundle, one call at a time, until ctx ends.
 func (w *Watcher) Run(ctx context.Context, apply func(*bundle.Bundle)) {
+	follow(ctx, pollInterval, w.poll, apply)
+}
+
+func follow(ctx context.Context, interval time.Duration, poll func() *bundle.Bundle, apply func(*bundle.Bundle)) {
 	for {
 		// Unlike a ticker, this keeps two reads apart after a slow load.
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(pollInterval):
-			if b := w.poll(); b != nil {
+		case <-time.After(interval):
+			if b := poll(); b != nil {
 				apply(b)
 			}
 		}
@@ -103,8 +108,15 @@ func (w *Watcher) poll() *bundle.Bundle {
 	if reflect.DeepEqual(b, w.bundle) {
 		return nil
 	}
+	w.noteDataPlane(b)
 	w.bundle = b
 	return b
+}
+
+func (w *Watcher) noteDataPlane(b *bundle.Bundle) {
+	if b.DataPlane != nil {
+		w.log.Warn("outside a cluster only trustedProxies of a DataPlane has an effect; use --auth, --tls-cert and --data-dir")
+	}
 }
 
 func (w *Watcher) logProblem(p Problem) {

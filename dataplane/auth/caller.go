@@ -8,10 +8,6 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-// AdminName is the account of the generated token. It is no DNS label, so no
-// Account can share it.
-const AdminName = "system:admin"
-
 // Caller is whom a request was admitted as.
 type Caller struct {
 	// Account is empty when nobody has to sign in.
@@ -23,7 +19,7 @@ type Caller struct {
 
 var (
 	anyone = &Caller{permissions: []bundle.Permission{bundle.Admin}}
-	admin  = &Caller{Account: AdminName, permissions: anyone.permissions}
+	admin  = &Caller{Account: bundle.AdminAccount, permissions: anyone.permissions}
 )
 
 // Require fails with deltafile.Forbidden unless the caller has the permission.

@@ -1,8 +1,11 @@
 package auth
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
+	"net/netip"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -36,12 +39,22 @@ func ParseMode(text string) (Mode, error) {
 type Gate struct {
 	Mode     Mode
 	Loopback bool
-	Proxies  Proxies
+	// Proxies are trusted whatever the bundle says.
+	Proxies Proxies
 	// AdminToken supplies the administrator's token once one is needed.
 	AdminToken func() (string, error)
 
 	// accounts is nil while the gate is open.
 	accounts atomic.Pointer[accounts]
+	trusted  atomic.Pointer[Proxies]
+}
+
+// Trust replaces the proxies that are trusted besides g.Proxies.
+func (g *Gate) Trust(proxies Proxies) { g.trusted.Store(new(slices.Concat(g.Proxies, proxies))) }
+
+// Sender returns the address that a request comes from, as Proxies.Sender does.
+func (g *Gate) Sender(r *http.Request) netip.Addr {
+	return cmp.Or(g.trusted.Load(), &g.Proxies).Sender(r)
 }
 
 // Configure replaces the accounts. A gate that has closed stays closed, so
@@ -79,7 +92,7 @@ func (g *Gate) Admit(r *http.Request) (*Caller, error) {
 	}
 	// A page can rebind its own name to this server and so pass any check of
 	// its origin; but a browser always names an origin when it posts.
-	if caller := known.byAddress(g.Proxies.Sender(r)); caller != nil && r.Header.Get("Origin") == "" {
+	if caller := known.byAddress(g.Sender(r)); caller != nil && r.Header.Get("Origin") == "" {
 		return unlessForged(caller, httpserve.CheckOrigin(r))
 	}
 	return nil, deltafile.Anonymous.Errorf(`credentials are required: send "Authorization: Bearer TOKEN", a user and password, or the client certificate of an Account`)

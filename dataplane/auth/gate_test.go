@@ -72,7 +72,7 @@ func TestWhoIsAdmitted(t *testing.T) {
 	for i, c := range [][2]string{
 		{admit(g, outside, nil), nobody},
 		{admit(g, outside, nil, "Authorization: bearer  t"), "token"},
-		{admit(g, outside, nil, "Authorization: Bearer root"), auth.AdminName},
+		{admit(g, outside, nil, "Authorization: Bearer root"), bundle.AdminAccount},
 		{admit(g, outside, nil, "Authorization: Bearer "), nobody},
 		{admit(g, inside, nil, "Authorization: Bearer wrong"), nobody},
 		{admit(g, outside, nil, basic("user:pé:w")), "user"},

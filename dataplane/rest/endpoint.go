@@ -79,7 +79,7 @@ func (e *endpoint) log(c *call, err error) {
 	if c.caller != nil {
 		account = c.caller.Account
 	}
-	if sender := e.api.Gate.Proxies.Sender(r); sender.IsValid() {
+	if sender := e.api.Gate.Sender(r); sender.IsValid() {
 		from = sender.String()
 	}
 	// No query, header or body is logged: they may hold secrets or users' data.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"fmt"
 	"log/slog"
 	"math"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/disk"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 )
@@ -19,6 +21,9 @@ func (s *Server) metricsHandler() http.Handler {
 		ErrorHandling: promhttp.ContinueOnError,
 		ErrorLog:      slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn),
 	}))
+	mux.HandleFunc("GET "+bundle.DigestPath, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintln(w, *s.digest.Load())
+	})
 	// Profiling costs time and asks for no credentials, so it stays on this machine.
 	if httpserve.IsLoopback(s.options.MetricsListener) {
 		mux.HandleFunc("GET /debug/pprof/", pprof.Index)

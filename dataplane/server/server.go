@@ -2,12 +2,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -39,6 +41,8 @@ type Options struct {
 	TrustedProxies auth.Proxies
 	// AdminToken is made and kept in the store's directory if it is empty.
 	AdminToken string
+	// AdminInBundle says that the bundle names the administrator, so that no token is made.
+	AdminInBundle bool
 
 	Log, Audit *slog.Logger
 	// Tap is for fault tests.
@@ -56,6 +60,8 @@ type Server struct {
 	api      http.Handler
 
 	configuring sync.Mutex
+	// digest is that of the bundle in effect.
+	digest atomic.Pointer[string]
 }
 
 // Open opens the store and starts delivering. Close the server after use.
@@ -93,17 +99,23 @@ func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server,
 func (s *Server) Configure(config *bundle.Bundle) error {
 	s.configuring.Lock()
 	defer s.configuring.Unlock()
+	defer s.digest.Store(&config.Digest)
+	s.gate.Trust(cmp.Or(config.DataPlane, &bundle.DataPlane{}).TrustedProxies)
 	wasClosed := s.gate.Closed()
 	err := s.gate.Configure(config.Accounts)
-	if s.gate.Closed() && !wasClosed && s.options.AdminToken == "" {
+	if s.gate.Closed() && !wasClosed && s.makesAdminToken() {
 		s.options.Log.Info("requests need credentials", "admin_token_file", s.AdminTokenFile())
 	}
 	s.ingest.Configure(config.DataSources)
 	return errors.Join(err, s.sinks.configure(config.EgressSinks))
 }
 
+func (s *Server) makesAdminToken() bool {
+	return s.options.AdminToken == "" && !s.options.AdminInBundle
+}
+
 func (s *Server) adminToken() (string, error) {
-	if s.options.AdminToken != "" {
+	if !s.makesAdminToken() {
 		return s.options.AdminToken, nil
 	}
 	return auth.AdminToken(s.store.Dir)

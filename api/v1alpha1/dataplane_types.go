@@ -1,0 +1,93 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// DataPlaneName is the name of a namespace's one DataPlane.
+const DataPlaneName = "default"
+
+// DataPlane is the server that takes, stores and delivers the files of all
+// DataSources in its namespace: a Deployment, a Service and a claim named deltagate.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=deltagate
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Storage",type=string,JSONPath=`.status.conditions[?(@.type=="StorageReady")].reason`
+// +kubebuilder:printcolumn:name="URL",type=string,JSONPath=`.status.url`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+// +kubebuilder:validation:XValidation:rule="self.metadata.name == 'default'",fieldPath=".metadata",message="the name must be default, since a namespace has one DataPlane"
+type DataPlane struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says where the server keeps files and whom it trusts.
+	// +kubebuilder:default={}
+	// +optional
+	Spec DataPlaneSpec `json:"spec,omitempty"`
+
+	// Status says whether every pod runs the current configuration.
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status EndpointStatus `json:"status,omitzero"`
+}
+
+// DataPlaneSpec says where the server keeps files and whom it trusts.
+type DataPlaneSpec struct {
+	// Storage is the volume of the store, which holds every file and its record.
+	// +kubebuilder:default={}
+	// +kubebuilder:validation:XValidation:rule="(has(self.existingClaim) ? self.existingClaim : '') == (has(oldSelf.existingClaim) ? oldSelf.existingClaim : '')",message="existingClaim cannot change, since stored files would stay behind; to move to another claim, delete the DataPlane and make it again"
+	// +optional
+	Storage Storage `json:"storage,omitzero"`
+
+	// Auth is "required", or "none" to admit everyone as an administrator, behind
+	// a proxy of your own. Defaults to required.
+	// +kubebuilder:validation:Enum=required;none
+	// +kubebuilder:default=required
+	// +optional
+	Auth string `json:"auth,omitempty"`
+
+	// TrustedProxies are the CIDR ranges or addresses, such as an ingress controller's,
+	// whose X-Forwarded-For is believed. A request that another proxy forwards
+	// matches no Account's networks. A change restarts no pod.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	TrustedProxies []Network `json:"trustedProxies,omitempty"`
+
+	// TLS makes the pods serve HTTPS, and moves the Service from port 80 to 443.
+	// +optional
+	TLS *ServerTLS `json:"tls,omitempty"`
+
+	// ExternalURL is where senders reach the server, such as https://gate.example.com.
+	// It is only shown, in each status. Defaults to the Service's address.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/?#@[:space:][:cntrl:]]+(/[^?#[:space:][:cntrl:]]*)?$')",message="must be a URL such as https://gate.example.com, with no user, query or fragment"
+	// +optional
+	ExternalURL string `json:"externalURL,omitempty"`
+
+	// Pod adjusts the server's pods.
+	// +optional
+	Pod PodSettings `json:"pod,omitzero"`
+}
+
+// ServerTLS names Secrets that have the label deltagate.io/use: "true". New content in them restarts no pod.
+type ServerTLS struct {
+	// SecretName names a Secret with the keys tls.crt and tls.key.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +required
+	SecretName string `json:"secretName"`
+
+	// ClientCASecretRef names the PEM certificates of the CAs that issue Accounts' client certificates.
+	// +optional
+	ClientCASecretRef *SecretKeyReference `json:"clientCASecretRef,omitempty"`
+}
+
+// DataPlaneList is a list of DataPlanes.
+// +kubebuilder:object:root=true
+type DataPlaneList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []DataPlane `json:"items"`
+}

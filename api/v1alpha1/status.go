@@ -1,0 +1,69 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// The types of condition.
+const (
+	// ConditionReady says that a resource works as written. Every kind has it.
+	ConditionReady = "Ready"
+	// ConditionServing says that every pod of the data plane runs a DataSource's spec.
+	ConditionServing = "Serving"
+	// ConditionStorageReady says that a DataPlane or EgressSink has the volume that it asks for, and a node for it.
+	ConditionStorageReady = "StorageReady"
+)
+
+// The reasons that the operator gives, besides those of compilation.
+const (
+	ReasonReady             = "Ready"
+	ReasonPropagating       = "Propagating"
+	ReasonStarting          = "Starting"
+	ReasonResizing          = "Resizing"
+	ReasonClaimUnbound      = "ClaimUnbound"
+	ReasonClaimNotFound     = "ClaimNotFound"
+	ReasonClaimNotLabelled  = "ClaimNotLabelled"
+	ReasonClaimTerminating  = "ClaimTerminating"
+	ReasonClaimMismatch     = "ClaimMismatch"
+	ReasonResizeFailed      = "ResizeFailed"
+	ReasonNoStorageNode     = "NoStorageNode"
+	ReasonSecretNotLabelled = "SecretNotLabelled"
+	ReasonNotOwned          = "NotOwned"
+	ReasonApplyFailed       = "ApplyFailed"
+	ReasonUnschedulable     = "Unschedulable"
+	ReasonPodFailing        = "PodFailing"
+	ReasonPodUnreachable    = "PodUnreachable"
+	ReasonBundleTooLarge    = "BundleTooLarge"
+	ReasonNoDataPlane       = "NoDataPlane"
+	ReasonDataPlaneNotReady = "DataPlaneNotReady"
+)
+
+// Status is what the operator reports of every kind.
+type Status struct {
+	// ObservedGeneration is the metadata.generation that this status describes.
+	// It is -1 until the operator has seen the resource.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions say whether the resource works, and why not. Ready sums up the others.
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=8
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// EndpointStatus is the status of a resource that takes files.
+type EndpointStatus struct {
+	Status `json:",inline"`
+
+	// URL is where files are sent.
+	// +optional
+	URL string `json:"url,omitempty"`
+
+	// Deployment names the Deployment whose pods take the files.
+	// +optional
+	Deployment string `json:"deployment,omitempty"`
+
+	// PersistentVolumeClaim names the claim that holds the files.
+	// +optional
+	PersistentVolumeClaim string `json:"persistentVolumeClaim,omitempty"`
+}

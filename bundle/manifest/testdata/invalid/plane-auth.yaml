@@ -1,0 +1,7 @@
+# want: spec.auth
+apiVersion: deltagate.io/v1alpha1
+kind: DataPlane
+metadata:
+  name: default
+spec:
+  auth: auto

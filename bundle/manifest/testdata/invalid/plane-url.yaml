@@ -1,0 +1,7 @@
+# want: spec.externalURL: 
+apiVersion: deltagate.io/v1alpha1
+kind: DataPlane
+metadata:
+  name: default
+spec:
+  externalURL: gate.example.com

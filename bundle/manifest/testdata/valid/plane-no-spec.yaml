@@ -1,0 +1,4 @@
+apiVersion: deltagate.io/v1alpha1
+kind: DataPlane
+metadata:
+  name: default
