@@ -29,7 +29,10 @@ paths:
       requestBody:
         description: >-
           The content, under its own media type; or FlowFiles, as
-          application/flowfile-v3, -v2 or -v1.
+          application/flowfile-v3, -v2 or -v1. With the parameter
+          `unpack=deltagate` on such a type, the attributes `deltagate.name` and
+          `deltagate.mediaType` are each file's name and media type, and are not
+          stored as metadata. Only the Filename header overrides that name.
         content:
           "*/*": {schema: {$ref: "#/components/schemas/Bytes"}}
       responses:

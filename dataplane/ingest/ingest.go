@@ -61,7 +61,7 @@ func (s *Service) Ingest(ctx context.Context, request *Request) (uuid.UUIDs, err
 	if request.MediaType == "" {
 		return nil, deltafile.Invalid.Errorf("the Content-Type header is required")
 	}
-	metadata, err := parseMetadata(request.Metadata)
+	metadata, err := ParseMetadata("the Metadata header", request.Metadata)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (in *intake) read() error {
 	}
 	version, packaged := flowfile.VersionOf(in.request.MediaType)
 	if !packaged {
-		return in.add(in.request.MediaType, nil, in.request.Body, in.request.Size)
+		return in.add(label{mediaType: in.request.MediaType}, nil, in.request.Body, in.request.Size)
 	}
 	err := in.readFlowFiles(flowfile.NewReader(in.request.Body, version, deltafile.MaxMetadataBytes))
 	switch {
@@ -53,6 +53,7 @@ func (in *intake) read() error {
 }
 
 func (in *intake) readFlowFiles(stream *flowfile.Reader) error {
+	labelled := labelsFiles(in.request.MediaType)
 	for {
 		header, err := stream.Next()
 		if err == io.EOF {
@@ -65,7 +66,11 @@ func (in *intake) readFlowFiles(stream *flowfile.Reader) error {
 			return deltafile.TooLarge.Errorf("the request holds more than the limit of 100,000 FlowFiles")
 		}
 		number := len(in.files) + 1
-		if err := in.add("application/octet-stream", header.Attributes, stream, header.Size); errors.Is(err, flowfile.ErrMalformed) {
+		own := label{mediaType: octetStream}
+		if labelled {
+			own = takeLabel(header.Attributes)
+		}
+		if err := in.add(own, header.Attributes, stream, header.Size); errors.Is(err, flowfile.ErrMalformed) {
 			return err // it says which one already
 		} else if err != nil {
 			return fmt.Errorf("FlowFile %d: %w", number, err)
@@ -74,8 +79,8 @@ func (in *intake) readFlowFiles(stream *flowfile.Reader) error {
 }
 
 // add takes one file. It may change attributes.
-func (in *intake) add(mediaType string, attributes map[string]string, body io.Reader, size int64) error {
-	file, src, err := in.describe(mediaType, attributes)
+func (in *intake) add(own label, attributes map[string]string, body io.Reader, size int64) error {
+	file, src, err := in.describe(own, attributes)
 	if err != nil {
 		return err
 	}
@@ -104,12 +109,12 @@ func (in *intake) add(mediaType string, attributes map[string]string, body io.Re
 
 // describe builds a file's record. For every value a header beats Metadata,
 // which beats the FlowFile's attributes, which beat the source's defaults.
-func (in *intake) describe(mediaType string, attributes map[string]string) (*deltafile.DeltaFile, *source, error) {
-	name := cmp.Or(in.request.Name, in.metadata["filename"], attributes["filename"])
+func (in *intake) describe(own label, attributes map[string]string) (*deltafile.DeltaFile, *source, error) {
+	name := cmp.Or(in.request.Name, own.name, in.metadata["filename"], attributes["filename"])
 	if name == "" {
 		return nil, nil, deltafile.Invalid.Errorf("the file has no name: set the Filename header, or filename in Metadata or as a FlowFile attribute")
 	}
-	if err := cmp.Or(deltafile.CheckName("filename", name), deltafile.CheckName("Content-Type", mediaType)); err != nil {
+	if err := cmp.Or(deltafile.CheckName("filename", name), checkMediaType(own.mediaType)); err != nil {
 		return nil, nil, err
 	}
 	sourceName := cmp.Or(in.request.DataSource, in.metadata["dataSource"], attributes["dataSource"])
@@ -137,7 +142,7 @@ func (in *intake) describe(mediaType string, attributes map[string]string) (*del
 		return nil, nil, err
 	}
 	return &deltafile.DeltaFile{
-		DID: did, Name: name, DataSource: src.Name, MediaType: mediaType, Account: in.request.Account,
+		DID: did, Name: name, DataSource: src.Name, MediaType: own.mediaType, Account: in.request.Account,
 		Stage:      deltafile.StageOf(src.deliveries),
 		Metadata:   deltafile.NewPairs(metadata),
 		Deliveries: slices.Clone(src.deliveries),

@@ -8,20 +8,20 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-// parseMetadata reads the Metadata header. A value that is not a string is kept
-// as its compact JSON text.
-func parseMetadata(header string) (map[string]string, error) {
+// ParseMetadata reads the text of a Metadata header, which errors call what. A
+// value that is not a string is kept as its compact JSON text.
+func ParseMetadata(what, header string) (map[string]string, error) {
 	// A header filled from a file may start with that file's byte order mark.
 	header = strings.TrimSpace(strings.TrimPrefix(header, "\ufeff"))
 	if header == "" {
 		return nil, nil
 	}
 	if header[0] != '{' {
-		return nil, deltafile.Invalid.Errorf(`the Metadata header must be a JSON object, such as {"key":"value"}`)
+		return nil, deltafile.Invalid.Errorf(`%s must be a JSON object, such as {"key":"value"}`, what)
 	}
 	var values map[string]metadataValue
 	if err := json.Unmarshal([]byte(header), &values); err != nil {
-		return nil, deltafile.Invalid.Errorf("the Metadata header is not a valid JSON object: %w", err)
+		return nil, deltafile.Invalid.Errorf("%s is not a valid JSON object: %w", what, err)
 	}
 	metadata := make(map[string]string, len(values))
 	for key, value := range values {
