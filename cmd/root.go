@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/deltagate/deltagate/cli/terminal"
 )
 
 // Execute runs the command line and returns the exit code.
@@ -21,11 +23,30 @@ func Execute() int {
 	// The first signal asks for a graceful stop; a second one ends the process.
 	context.AfterFunc(ctx, stop)
 
-	if err := newRoot().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "deltagate:", err)
-		return 1
+	root, ran := newRoot(), false
+	beforeEachRun(root, func() { ran = true })
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
 	}
-	return 0
+	if !ran {
+		err = usageError{err} // cobra's own errors have no type
+	}
+	code, advice := judge(err, cmd)
+	fmt.Fprintln(os.Stderr, "deltagate:", terminal.Lines(strings.TrimSpace(err.Error()+"\n"+advice)))
+	return code
+}
+
+func beforeEachRun(cmd *cobra.Command, before func()) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			before()
+			return run(cmd, args)
+		}
+	}
+	for _, child := range cmd.Commands() {
+		beforeEachRun(child, before)
+	}
 }
 
 func newRoot() *cobra.Command {
@@ -40,9 +61,24 @@ func newRoot() *cobra.Command {
 			return flagsFromEnv(cmd.Flags())
 		},
 	}
-	root.AddCommand(newSink(), newServe(), newValidate())
+	addGroup(root, "Run a server:", newSink(), newServe(), newValidate())
+	addGroup(root, "Work with a server's files:", newSend(), newList(), newShow(), newCat(), newAnnotate(), newExport(), newImport())
 	return root
 }
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
+}
+
+// fromEnv annotates the flags that flagsFromEnv has set.
+const fromEnv = "from-env"
+
+// typed reports whether a flag is on the command line itself.
+func typed(flag *pflag.Flag) bool { return flag.Changed && flag.Annotations[fromEnv] == nil }
 
 // flagsFromEnv fills each flag that was not given from DELTAGATE_<FLAG>.
 func flagsFromEnv(flags *pflag.FlagSet) error {
@@ -53,7 +89,7 @@ func flagsFromEnv(flags *pflag.FlagSet) error {
 		if value == "" || flag.Changed {
 			return
 		}
-		if err := flags.Set(flag.Name, value); err != nil {
+		if err := errors.Join(flags.Set(flag.Name, value), flags.SetAnnotation(flag.Name, fromEnv, []string{name})); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", name, err))
 		}
 	})

@@ -1,0 +1,93 @@
+// Package terminal writes for people: text that cannot steer their terminal, and progress bars.
+package terminal
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/term"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+)
+
+// Is reports whether file is a terminal.
+func Is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// steers reports whether r can move the cursor, start an escape or reorder a line.
+func steers(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// Line makes text safe to show on one line, by spelling out what is not as Go would.
+func Line(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, steers) {
+		return text
+	}
+	var safe strings.Builder
+	for _, r := range text {
+		if steers(r) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// Lines is Line for text whose line breaks and tabs are meant.
+func Lines(text string) string {
+	safe, _, _ := transform.String(harmless(), text) // mapping runes cannot fail
+	return safe
+}
+
+// Harmless is Lines for a stream.
+func Harmless(content io.Reader) io.Reader { return transform.NewReader(content, harmless()) }
+
+func harmless() transform.Transformer {
+	return transform.Chain(runes.Remove(runes.Predicate(func(r rune) bool { return r == '\r' })), runes.Map(func(r rune) rune {
+		if steers(r) && r != '\n' && r != '\t' {
+			return utf8.RuneError
+		}
+		return r
+	}))
+}
+
+// WriteJSON writes value as one line. It also escapes the controls that JSON allows raw.
+func WriteJSON[T any](out io.Writer, value T) error {
+	line, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if bytes.ContainsFunc(line, steers) {
+		var safe []byte
+		for _, r := range string(line) {
+			if steers(r) {
+				safe = fmt.Appendf(safe, `\u%04x`, r)
+			} else {
+				safe = utf8.AppendRune(safe, r)
+			}
+		}
+		line = safe
+	}
+	_, err = out.Write(append(line, '\n'))
+	return err
+}
+
+// Size is a number of bytes, such as "1.5 KiB".
+func Size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
+
+// Files is a number of files, such as "1,200 files".
+func Files(count int) string {
+	if count == 1 {
+		return "1 file"
+	}
+	return humanize.Comma(int64(count)) + " files"
+}
