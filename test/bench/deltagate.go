@@ -31,7 +31,19 @@ const (
 
 // manifests is the configuration of every `deltagate serve`.
 func manifests(mode sinkMode) string {
-	config := `apiVersion: deltagate.io/v1alpha1
+	config := `apiVersion: v1
+kind: Secret
+metadata: {name: bench}
+stringData: {token: "` + token + `"}
+---
+apiVersion: deltagate.io/v1alpha1
+kind: Account
+metadata: {name: bench}
+spec:
+  permissions: [Admin]
+  tokenSecretRef: {name: bench, key: token}
+---
+apiVersion: deltagate.io/v1alpha1
 kind: DataSource
 metadata: {name: ` + dataSource + `}
 spec:
@@ -67,11 +79,13 @@ type server struct {
 }
 
 // serve starts deltagate on the run's own store, which is empty unless a measure put one there.
-func (r *run) serve(mode sinkMode) (*server, error) { return r.serveFrom(r.path("data"), mode) }
+func (r *run) serve(mode sinkMode, flags ...string) (*server, error) {
+	return r.serveFrom(r.path("data"), mode, flags...)
+}
 
-func (r *run) serveFrom(dataDir string, mode sinkMode) (*server, error) {
+func (r *run) serveFrom(dataDir string, mode sinkMode, flags ...string) (*server, error) {
 	s := &server{run: r, deliveryDir: filepath.Join(dataDir, sinkName, dataSource)}
-	args := []string{"serve", "--data-dir", dataDir, "--config", r.path("config.yaml")}
+	args := append([]string{"serve", "--data-dir", dataDir, "--config", r.path("config.yaml")}, flags...)
 	if mode == separateSink {
 		sink, err := r.startSink()
 		if err != nil {

@@ -14,11 +14,13 @@ import (
 // filledStore is a data directory that several runs share, and none may add to.
 // All of its files wait for delivery.
 type filledStore struct {
-	dir  string
-	dids []string // about fewRecords of them, from all over the store
+	dir   string
+	count int
+	dids  []string // about fewRecords of them, from all over the store
 }
 
-// filled returns a store with that many records of 1 KiB, which it fills at its first use.
+// filled returns a store with that many records of 1 KiB after the sought
+// one, which it fills at its first use.
 func (r *run) filled(records int) (*filledStore, error) {
 	if store, ok := r.stores[records]; ok {
 		return store, nil
@@ -32,7 +34,10 @@ func (r *run) filled(records int) (*filledStore, error) {
 	if err != nil {
 		return nil, err
 	}
-	const batch = 10_000
+	if err := s.plantSought(); err != nil {
+		return nil, err
+	}
+	batch := min(records, 5000)
 	l, err := connect(r.ctx, s.address, flowFiles(kiB, batch))
 	if err != nil {
 		return nil, err
@@ -48,13 +53,14 @@ func (r *run) filled(records int) (*filledStore, error) {
 		if len(dids) != batch {
 			return nil, fmt.Errorf("got %d DIDs for %d FlowFiles", len(dids), batch)
 		}
-		for i := 0; i < batch; i += records / fewRecords {
+		for i := 0; i < batch; i += max(1, records/fewRecords) {
 			store.dids = append(store.dids, strings.Clone(dids[i]))
 		}
 	}
 	if err := r.stopAll(); err != nil {
 		return nil, err
 	}
+	store.count = 1 + int(l.sent.Load())
 	r.stores[records] = store
 	return store, nil
 }

@@ -31,6 +31,7 @@ type options struct {
 	parentDir    string
 	largeFile    int64
 	records      int
+	files        int
 }
 
 func main() {
@@ -50,6 +51,7 @@ func parseOptions() (options, error) {
 	// /tmp is often held in memory, where a sync costs nothing.
 	flag.StringVar(&o.parentDir, "dir", "/var/tmp", "a `directory` on the disk to measure")
 	flag.IntVar(&o.records, "records", 1_000_000, "records in the filled store")
+	flag.IntVar(&o.files, "files", 100_000, "files that the command line sends, exports and imports")
 	largeFile := flag.String("large-file", "10GiB", "`size` of the large file; the disk holds it twice")
 	flag.Parse()
 
@@ -62,6 +64,8 @@ func parseOptions() (options, error) {
 		return o, fmt.Errorf("unexpected argument %q; choose workloads with -only", flag.Arg(0))
 	case o.runs < 1 || o.duration <= 0:
 		return o, errors.New("-runs and -duration must be positive")
+	case o.files < 4:
+		return o, errors.New("-files must be at least 4, since it is compared with a quarter of itself")
 	case o.records < fewRecords:
 		return o, fmt.Errorf("-records must be at least %d, the store that it is compared with", fewRecords)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -12,6 +13,24 @@ import (
 // rusage will not do on Linux, where a child inherits it from its parent.
 func (p *process) interruptForPeak() (int64, error) {
 	defer p.interrupt()
+	return p.highWaterMark()
+}
+
+// awaitPeak waits for the process to end. Its mark goes with it, so this is the last one seen.
+func (p *process) awaitPeak() (peak int64) {
+	for {
+		if mark, err := p.highWaterMark(); err == nil {
+			peak = max(peak, mark)
+		}
+		select {
+		case <-p.exited:
+			return peak
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+func (p *process) highWaterMark() (int64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
 	if err != nil {
 		return 0, err

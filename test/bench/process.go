@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// process is a server that a run started.
+// process is a program that a run started.
 type process struct {
 	cmd      *exec.Cmd
 	measured bool // it is deltagate: its memory counts, and it must stop cleanly
@@ -41,25 +41,35 @@ func (r *run) command(name string, args ...string) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
+// launch starts cmd, and logs whatever output of it has no other place.
+func (r *run) launch(cmd *exec.Cmd) (*process, error) {
+	logFile, err := os.CreateTemp(r.dir, "log-")
+	if err != nil {
+		return nil, err
+	}
+	defer logFile.Close()
+	if cmd.Stderr = logFile; cmd.Stdout == nil {
+		cmd.Stdout = logFile
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	p := &process{cmd: cmd, measured: cmd.Path == r.programs["deltagate"], logFile: logFile.Name(), exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait() // The outcome is read from ProcessState.
+		close(p.exited)
+	}()
+	return p, nil
+}
+
 // start starts a server and returns how long it took until ready succeeded.
 func (r *run) start(cmd *exec.Cmd, ready func() error) (time.Duration, error) {
-	logFile, err := os.CreateTemp(r.dir, "log-")
+	began := time.Now()
+	p, err := r.launch(cmd)
 	if err != nil {
 		return 0, err
 	}
-	defer logFile.Close()
-	cmd.Stdout, cmd.Stderr = logFile, logFile
-	began := time.Now()
-	if err := cmd.Start(); err != nil {
-		return 0, err
-	}
-	p := &process{cmd: cmd, measured: cmd.Path == r.programs["deltagate"], logFile: logFile.Name(), exited: make(chan struct{})}
 	r.processes = append(r.processes, p)
-	go func() {
-		_ = cmd.Wait() // stop reads the outcome from ProcessState.
-		close(p.exited)
-	}()
-
 	for {
 		err := ready()
 		if err == nil {

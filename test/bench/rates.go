@@ -4,9 +4,9 @@ import "time"
 
 // ingest measures files accepted. Each gets its row in the outbox, as it gets
 // a flow row from the baseline, but none is delivered.
-func ingest(t traffic) measure {
+func ingest(t traffic, serveFlags ...string) measure {
 	return func(r *run) (float64, error) {
-		s, err := r.serve(missingSink)
+		s, err := r.serve(missingSink, serveFlags...)
 		if err != nil {
 			return 0, err
 		}

@@ -22,6 +22,7 @@ type bench struct {
 	root     string
 	programs map[string]string // paths, by name
 	stores   map[int]*filledStore
+	outbox   string // the files to send, once they are written
 }
 
 func newBench(o options) (*bench, error) {

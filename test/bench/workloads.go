@@ -1,5 +1,7 @@
 package main
 
+import "github.com/deltagate/deltagate/api"
+
 const (
 	kiB = 1 << 10
 	miB = 1 << 20
@@ -32,12 +34,31 @@ func workloads(o options) []workload {
 			deltagate: ingest(ours), baseline: baselineIngest(theirs),
 		}
 	}
+	searchRow := func(name string, filter api.Filter) workload {
+		return workload{name: name, unit: "ms", target: atMost(1000), deltagate: findSought(o.records, filter)}
+	}
 	return []workload{
 		ingestRow("ingest/1KiB/64-connections", small, small, 15),
 		ingestRow("ingest/1KiB/1-connection", files(kiB, 1), files(kiB, 1), 3),
 		ingestRow("ingest/64KiB/64-connections", files(64*kiB, 64), files(64*kiB, 64), 7),
 		ingestRow("ingest/16MiB/4-connections", files(16*miB, 4), files(16*miB, 4), 2),
 		ingestRow("ingest/10000-flowfiles", flowFiles(kiB, 10_000), small, 50),
+		{
+			name: "ingest/against-no-credentials", unit: "files/s", target: atLeast(0.95),
+			deltagate: ingest(small), baseline: ingest(small, "--auth", "none"),
+		},
+		{
+			name: "send/against-flowfiles", unit: "files/s", target: atLeast(0.5),
+			deltagate: sendFiles, baseline: ingest(flowFiles(kiB, 10_000)),
+		},
+		{
+			name: "export/against-a-quarter", unit: "files/s", target: atLeast(0.8),
+			deltagate: exportRate(o.files), baseline: exportRate(o.files / 4),
+		},
+		{
+			name: "import/against-a-quarter", unit: "files/s", target: atLeast(0.8),
+			deltagate: importRate(o.files), baseline: importRate(o.files / 4),
+		},
 		{
 			name: "deliver/sink-in-process", unit: "files/s", target: atLeast(10),
 			deltagate: deliver(small, innerSink), baseline: baselineDeliver(small),
@@ -56,6 +77,7 @@ func workloads(o options) []workload {
 		},
 		{name: "memory/idle", unit: "MiB", target: atMost(80), deltagate: peakMemory(idle), once: true},
 		{name: "memory/large-file", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(largeFile), once: true},
+		{name: "memory/large-archive", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: largeArchive, once: true},
 		{name: "memory/1000-slow-senders", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(slowSenders), once: true},
 		{name: "start/filled-store", unit: "ms", target: atMost(1000), deltagate: startToReady(o.records)},
 		{
@@ -66,5 +88,12 @@ func workloads(o options) []workload {
 			name: "growth/get-record", unit: "µs", target: atMost(2),
 			deltagate: getRecord(o.records), baseline: getRecord(fewRecords),
 		},
+		{
+			name: "growth/first-page", unit: "µs", target: atMost(2),
+			deltagate: firstPage(o.records), baseline: firstPage(fewRecords),
+		},
+		searchRow("search/by-name", api.Filter{Name: soughtName}),
+		searchRow("search/by-metadata", api.Filter{Metadata: soughtMetadata}),
+		searchRow("search/by-annotation", api.Filter{Annotations: soughtAnnotations}),
 	}
 }
