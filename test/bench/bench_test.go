@@ -25,7 +25,7 @@ func loadOn(t *testing.T, handler http.HandlerFunc, what traffic) *load {
 }
 
 func TestLoadCountsEachFileAndNamesItOnce(t *testing.T) {
-	for want, what := range map[int]traffic{12: files(kiB, 4), 150: flowFiles(kiB, 50)} {
+	for want, what := range map[int]traffic{12: files(kiB, 4), 150: flowFiles(50)} {
 		var mu sync.Mutex
 		names := map[string]bool{}
 		l := loadOn(t, func(_ http.ResponseWriter, r *http.Request) {

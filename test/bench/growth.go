@@ -38,7 +38,7 @@ func (r *run) filled(records int) (*filledStore, error) {
 		return nil, err
 	}
 	batch := min(records, 5000)
-	l, err := connect(r.ctx, s.address, flowFiles(kiB, batch))
+	l, err := connect(r.ctx, s.address, flowFiles(batch))
 	if err != nil {
 		return nil, err
 	}

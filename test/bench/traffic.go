@@ -43,8 +43,9 @@ func sinkFiles(size, connections int) traffic {
 	return t
 }
 
-// flowFiles is ingress of count FlowFiles per request, on one connection.
-func flowFiles(size, count int) traffic {
+// flowFiles is ingress of count FlowFiles of 1 KiB per request, on one connection.
+func flowFiles(count int) traffic {
+	const size = kiB
 	header := http.Header{"Content-Type": {flowfile.MediaTypeV3}, "DataSource": {dataSource}}
 	return traffic{1, ingressPath, header, func() []byte {
 		h := flowfile.Header{Attributes: map[string]string{"filename": filename, "env": "bench", "team": "a"}, Size: int64(size)}

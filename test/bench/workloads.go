@@ -42,14 +42,14 @@ func workloads(o options) []workload {
 		ingestRow("ingest/1KiB/1-connection", files(kiB, 1), files(kiB, 1), 3),
 		ingestRow("ingest/64KiB/64-connections", files(64*kiB, 64), files(64*kiB, 64), 7),
 		ingestRow("ingest/16MiB/4-connections", files(16*miB, 4), files(16*miB, 4), 2),
-		ingestRow("ingest/10000-flowfiles", flowFiles(kiB, 10_000), small, 50),
+		ingestRow("ingest/10000-flowfiles", flowFiles(10_000), small, 50),
 		{
 			name: "ingest/against-no-credentials", unit: "files/s", target: atLeast(0.95),
 			deltagate: ingest(small), baseline: ingest(small, "--auth", "none"),
 		},
 		{
 			name: "send/against-flowfiles", unit: "files/s", target: atLeast(0.5),
-			deltagate: sendFiles, baseline: ingest(flowFiles(kiB, 10_000)),
+			deltagate: sendFiles, baseline: ingest(flowFiles(10_000)),
 		},
 		{
 			name: "export/against-a-quarter", unit: "files/s", target: atLeast(0.8),
