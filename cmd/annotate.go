@@ -38,7 +38,7 @@ func newAnnotate() *cobra.Command {
 		}
 		switch err := c.Annotate(cmd.Context(), added.DID, added.Annotations, *overwrite); {
 		case client.Status(err) == http.StatusConflict:
-			return fmt.Errorf("%w\nHere that is --overwrite", err)
+			return fmt.Errorf("%w\nOn the command line, allowOverwrites is --overwrite", err)
 		case err != nil:
 			return err
 		case *format == formatJSON:

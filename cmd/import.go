@@ -88,14 +88,30 @@ func importOne(ctx context.Context, c *client.Client, path string) (result *api.
 		}
 		defer archive.Close()
 	}
-	// Whatever feeds a pipe may draw a bar of its own.
 	info, err := archive.Stat()
-	progress := terminal.NewProgress("Importing", err == nil && info.Mode().IsRegular())
-	defer progress.End()
-	if progress.Shown() {
-		progress.Expect(info.Size())
+	if err != nil {
+		return nil, err
 	}
+	if !info.Mode().IsRegular() {
+		return importStream(ctx, c, archive)
+	}
+	progress := terminal.NewProgress("Importing", true)
+	defer progress.End()
+	progress.Expect(info.Size())
 	return c.Import(ctx, io.TeeReader(archive, progress))
+}
+
+// importStream draws no bar, since whatever feeds the stream may have one. It
+// reads through a pipe of its own, which Ctrl-C can interrupt.
+func importStream(ctx context.Context, c *client.Client, stream io.Reader) (*api.ImportResult, error) {
+	in, out := io.Pipe()
+	defer in.Close()
+	defer context.AfterFunc(ctx, func() { out.CloseWithError(context.Cause(ctx)) })()
+	go func() {
+		_, err := io.Copy(out, stream)
+		out.CloseWithError(err)
+	}()
+	return c.Import(ctx, in)
 }
 
 func printImport(path string, result *api.ImportResult, failure error, format string) error {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -32,10 +33,9 @@ func (r *run) deliver(ctx context.Context, p *pack) {
 		return
 	}
 	dids, err := r.retry(ctx, p)
-	status := client.Status(err)
 	// A request is all or nothing, so halving finds the files at fault. It also
 	// gets under a proxy's limit on bodies.
-	if len(p.files) > 1 && !client.Temporary(err) && (status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge) {
+	if len(p.files) > 1 && unacceptable(err) {
 		first, second := p.halves()
 		r.deliver(ctx, first)
 		r.deliver(ctx, second)
@@ -50,6 +50,12 @@ func (r *run) deliver(ctx context.Context, p *pack) {
 		}
 	}
 	r.finish(p.files, dids, err)
+}
+
+// unacceptable reports whether the server refused a request for what it holds.
+func unacceptable(err error) bool {
+	status := client.Status(err)
+	return status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge && !client.Temporary(err)
 }
 
 // hopeless reports whether err would befall the remaining files too.
@@ -82,7 +88,7 @@ func (r *run) retry(ctx context.Context, p *pack) ([]string, error) {
 		if err == nil {
 			return dids, nil
 		}
-		unconfirmed = unconfirmed || mayHaveArrived(err)
+		unconfirmed = unconfirmed || mayHaveArrived(err) || ctx.Err() != nil
 		wait := waits.NextBackOff()
 		if refused, ok := errors.AsType[*client.Error](err); ok && refused.RetryAfter > 0 {
 			wait = min(refused.RetryAfter, maxRetryAfter)
@@ -90,8 +96,8 @@ func (r *run) retry(ctx context.Context, p *pack) ([]string, error) {
 		if attempt < r.Retries && client.Temporary(err) && r.pause(err, wait) {
 			continue
 		}
-		// The server would refuse a repeat for the same reason as the original.
-		if status := client.Status(err); unconfirmed && (status == 0 || client.Temporary(err)) {
+		// What is unacceptable now was so at the earlier attempts too.
+		if unconfirmed && !unacceptable(err) {
 			err = fmt.Errorf("%w; %w", err, ErrUnconfirmed)
 		}
 		return nil, err
@@ -107,6 +113,10 @@ func (r *run) attempt(ctx context.Context, p *pack, key string) ([]string, error
 	})
 	if err == nil && len(dids) != len(p.files) {
 		err = fmt.Errorf("the server returned %d DIDs for %d files", len(dids), len(p.files))
+	}
+	if refused, ok := errors.AsType[*client.Error](err); ok {
+		// The user sent files, and knows nothing of how they were framed.
+		refused.Message = strings.TrimPrefix(refused.Message, "FlowFile 1: ")
 	}
 	if err != nil {
 		r.observer.Advance(-sent.bytes.Load())

@@ -131,7 +131,7 @@ func (r *steadyReader) Read(p []byte) (int, error) {
 	}
 	p = p[:min(int64(len(p)), r.size-r.offset)]
 	n, err := r.file.ReadAt(p, r.start+r.offset)
-	if r.offset += int64(n); err == io.EOF {
+	if r.offset += int64(n); errors.Is(err, io.EOF) {
 		err = ErrChanged
 	} else if err == nil && r.offset == r.size {
 		err = r.verify()
