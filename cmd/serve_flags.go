@@ -13,13 +13,15 @@ import (
 
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/auth"
+	"github.com/deltagate/deltagate/dataplane/backend"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 	"github.com/deltagate/deltagate/dataplane/server"
 )
 
 type serveFlags struct {
 	listen, sinkListen, metricsListen string
-	dataDir, config, bundle           string
+	location                          backend.Location
+	config, bundle                    string
 	sinkURLs                          map[string]string
 	sinkToken                         string
 	auth, adminToken, auditLog        string
@@ -32,7 +34,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "`address` of the API")
 	flags.StringVar(&f.sinkListen, "sink-listen", "127.0.0.1:8081", "`address` of the EgressSink named egress-sink, or off")
 	flags.StringVar(&f.metricsListen, "metrics-listen", "off", "`address` of /metrics, or off")
-	flags.StringVar(&f.dataDir, "data-dir", "data", "`directory` of the store and of each EgressSink")
+	registerLocation(flags, &f.location)
 	flags.StringVar(&f.config, "config", "", "manifest `file` or directory, reloaded when it changes")
 	flags.StringVar(&f.bundle, "bundle", "", "compiled bundle `file`, as the operator writes it, in place of --config")
 	flags.StringToStringVar(&f.sinkURLs, "sink-url", nil, "`NAME=URL` of the private API of an EgressSink that runs as its own process")
@@ -55,7 +57,7 @@ func (f *serveFlags) options(stderr io.Writer) (options server.Options, release 
 			_ = closer.Close() // a listener that has served is closed already
 		}
 	}
-	options = server.Options{DataDir: f.dataDir, AdminToken: f.adminToken, AdminInBundle: f.bundle != ""}
+	options = server.Options{Location: f.location, AdminToken: f.adminToken, AdminInBundle: f.bundle != ""}
 	if options.Log, err = f.log.logger(stderr); err != nil {
 		return options, release, err
 	}
@@ -123,4 +125,14 @@ func listenUnlessOff(flag, address string) (net.Listener, error) {
 		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
 	}
 	return listener, nil
+}
+
+func registerDataDir(flags *pflag.FlagSet, dir *string) {
+	flags.StringVar(dir, "data-dir", "data", "`directory` of the embedded store and of each EgressSink")
+}
+
+func registerLocation(flags *pflag.FlagSet, location *backend.Location) {
+	registerDataDir(flags, &location.DataDir)
+	flags.StringVar(&location.DatabaseURL, "database-url", "", "`URL` of a shared store's PostgreSQL: postgres://USER:PASSWORD@HOST/DATABASE")
+	flags.StringVar(&location.ObjectStoreURL, "object-store-url", "", "`URL` of a shared store's content: s3://BUCKET/PREFIX?endpoint=...&region=...")
 }

@@ -7,87 +7,97 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
+	"sync/atomic"
 	"time"
 
 	"github.com/pressly/goose/v3"
-
-	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
-
-// Dialect is one kind of database. Every implementation passes catalogtest.Run.
-type Dialect interface {
-	// Migrations returns the versioned schema changes, which only ever grow.
-	Migrations() (goose.Dialect, fs.FS)
-	// Insert adds files and their deliveries in the fastest way that it has.
-	Insert(tx *Tx, files []*deltafile.DeltaFile) error
-	// Contains returns the condition that one text expression contains another.
-	Contains(text, part string) string
-	// Glob returns the condition that column matches glob, and its one argument.
-	Glob(column, glob string) (condition, argument string)
-	// Classify turns an error that will pass into deltafile.Full or
-	// deltafile.Unavailable, and returns any other as it is.
-	Classify(err error) error
-}
-
-// Database is an open database. Commits through Writer must be durable.
-type Database struct {
-	Writer, Reader *sql.DB
-	Dialect        Dialect
-}
-
-// Close closes both pools.
-func (db Database) Close() error { return errors.Join(db.Reader.Close(), db.Writer.Close()) }
 
 // Catalog is safe for concurrent use.
 type Catalog struct {
 	db             Database
-	writer, reader *statements
+	sharing        *Sharing
+	writer, reader *pool
+	transactions   atomic.Int64
 }
 
 // Open migrates db to the current schema and takes it over, also on failure.
 func Open(ctx context.Context, db Database) (*Catalog, error) {
-	if err := migrate(ctx, db); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return &Catalog{db: db, writer: &statements{db: db.Writer}, reader: &statements{db: db.Reader}}, nil
+	return open(ctx, db, func(provider *goose.Provider, stored, known int64) error {
+		if stored == known {
+			return nil
+		}
+		_, err := provider.Up(ctx)
+		return err
+	})
 }
 
-func migrate(ctx context.Context, db Database) error {
+// OpenCurrent is Open for a catalog that an older server may be using, and so must not change.
+func OpenCurrent(ctx context.Context, db Database) (*Catalog, error) {
+	return open(ctx, db, func(_ *goose.Provider, stored, known int64) error {
+		if stored == known {
+			return nil
+		}
+		return fmt.Errorf("it has schema version %d, not %d; use the release that serves it, or start this one's server first", stored, known)
+	})
+}
+
+func open(ctx context.Context, db Database, upgrade func(provider *goose.Provider, stored, known int64) error) (*Catalog, error) {
+	c := &Catalog{db: db, sharing: db.Dialect.Sharing()}
+	c.writer, c.reader = &pool{catalog: c, db: db.Writer}, &pool{catalog: c, db: db.Reader}
 	dialect, migrations := db.Dialect.Migrations()
-	provider, err := goose.NewProvider(dialect, db.Writer, migrations,
-		goose.WithTableName("schema_versions"), goose.WithDisableGlobalRegistry(true))
+	err := c.alone(ctx, func() error {
+		provider, err := goose.NewProvider(dialect, db.Writer, migrations,
+			goose.WithTableName("schema_versions"), goose.WithDisableGlobalRegistry(true))
+		if err != nil {
+			return err
+		}
+		stored, known, err := provider.GetVersions(ctx)
+		if err != nil {
+			return err
+		}
+		if stored > known {
+			return fmt.Errorf("it has schema version %d, but this release knows only up to %d; run a newer deltagate", stored, known)
+		}
+		return upgrade(provider, stored, known)
+	})
 	if err != nil {
-		return fmt.Errorf("read migrations: %w", err)
+		return nil, errors.Join(fmt.Errorf("open the catalog: %w", db.Dialect.Classify(err)), db.Close())
 	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return fmt.Errorf("read the catalog's schema version: %w", err)
+	return c, nil
+}
+
+// alone runs work while no other replica does. Waiting replicas poll, so that
+// they hold none of a pooler's connections, which the winner needs.
+func (c *Catalog) alone(ctx context.Context, work func() error) error {
+	if c.sharing == nil {
+		return work()
 	}
-	if stored > known {
-		return fmt.Errorf("the catalog has schema version %d, but this release knows only up to %d; run a newer deltagate", stored, known)
+	for {
+		tx, err := c.db.Reader.BeginTx(ctx, &sql.TxOptions{})
+		if err != nil {
+			return err
+		}
+		var won bool
+		if err = tx.QueryRowContext(ctx, c.sharing.Rebind(c.sharing.TryLock), lockSchema).Scan(&won); won {
+			err = work()
+		}
+		_ = tx.Rollback() // the lock is gone either way
+		if won || err != nil {
+			return err
+		}
+		time.Sleep(100 * time.Millisecond)
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("migrate the catalog: %w", err)
-	}
-	return nil
 }
 
 // Close closes the database.
 func (c *Catalog) Close() error { return c.db.Close() }
 
-// Identity returns what SetIdentity stored, or "".
-func (c *Catalog) Identity(ctx context.Context) (string, error) {
-	var identity string
-	err := c.reader.row(ctx, `SELECT coalesce(max(identity), '') FROM identity`).Scan(&identity)
-	return identity, err
-}
+// Shared reports whether other replicas may use the catalog too.
+func (c *Catalog) Shared() bool { return c.sharing != nil }
 
-// SetIdentity ties the catalog to a content store.
-func (tx *Tx) SetIdentity(identity string) error {
-	_, err := tx.Exec(`INSERT INTO identity (identity) VALUES (?)`, identity)
-	return err
-}
+// Transactions counts the transactions so far, a lone query as one.
+func (c *Catalog) Transactions() int64 { return c.transactions.Load() }
 
 // micros and microsColumn convert to and from a column in which 0 means never.
 func micros(t time.Time) int64 {

@@ -36,7 +36,7 @@ func fileFields(f *deltafile.DeltaFile) []any {
 // Get returns a file with its deliveries, or deltafile.NotFound, also for one outside scope.
 func (c *Catalog) Get(ctx context.Context, did uuid.UUID, scope deltafile.Scope) (*deltafile.DeltaFile, error) {
 	file := &deltafile.DeltaFile{}
-	err := c.reader.row(ctx, `SELECT `+fileColumns+` FROM files f WHERE f.did = ?`, did[:]).Scan(fileFields(file)...)
+	err := c.reader.query(ctx, `SELECT `+fileColumns+` FROM files f WHERE f.did = ?`, did[:]).scan(fileFields(file)...)
 	if errors.Is(err, sql.ErrNoRows) || err == nil && !scope.Has(file.DataSource) {
 		return nil, deltafile.UnknownDID(did)
 	}
@@ -53,13 +53,16 @@ const hasQuery = `SELECT EXISTS (SELECT 1 FROM files WHERE did = ?)`
 
 // Has reports whether a file has this DID.
 func (c *Catalog) Has(ctx context.Context, did uuid.UUID) (has bool, err error) {
-	err = c.reader.row(ctx, hasQuery, did[:]).Scan(&has)
+	err = c.reader.query(ctx, hasQuery, did[:]).scan(&has)
 	return has, err
 }
 
-// Annotations returns a file's annotations, or deltafile.NotFound.
+// Annotations locks a file and returns its annotations, or deltafile.NotFound.
 func (tx *Tx) Annotations(file *deltafile.DeltaFile) (annotations deltafile.Pairs, err error) {
-	err = tx.row(`SELECT annotations FROM files WHERE seq = ?`, int64(file.Seq)).Scan(&annotations)
+	if err := tx.lockFiles(int64(file.Seq)); err != nil {
+		return "", err
+	}
+	err = tx.query(`SELECT annotations FROM files WHERE seq = ?`, int64(file.Seq)).scan(&annotations)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = deltafile.UnknownDID(file.DID)
 	}
@@ -72,19 +75,27 @@ func (tx *Tx) SetAnnotations(file *deltafile.DeltaFile, annotations deltafile.Pa
 	return err
 }
 
-// Acknowledge marks a file's errors as dealt with at the given time, unless it
-// has had a further one since.
-func (tx *Tx) Acknowledge(file deltafile.Seq, at time.Time, reason string) error {
-	_, err := tx.Exec(`UPDATE files SET acknowledged = ?, reason = ? WHERE seq = ? AND stage = 'ERROR' AND acknowledged = 0
-		AND NOT EXISTS (SELECT 1 FROM deliveries WHERE file = files.seq AND state = 'ERROR' AND modified > ?)`,
-		micros(at), reason, int64(file), micros(at))
+// Acknowledge marks the errors of files as dealt with at the given time, but
+// for a file that has had a further one since.
+func (tx *Tx) Acknowledge(seqs []deltafile.Seq, at time.Time, reason string) error {
+	files := make([]int64, len(seqs))
+	for i, seq := range seqs {
+		files[i] = int64(seq)
+	}
+	if err := tx.lockFiles(files...); err != nil {
+		return err
+	}
+	among, argument := tx.catalog.db.Dialect.In("seq", files)
+	_, err := tx.Exec(`UPDATE files SET acknowledged = ?, reason = ? WHERE stage || '' = 'ERROR' AND acknowledged = 0
+		AND NOT EXISTS (SELECT 1 FROM deliveries WHERE file = files.seq AND state = 'ERROR' AND modified > ?) AND `+among,
+		micros(at), reason, micros(at), argument)
 	return err
 }
 
-// LatestSeq returns the highest Seq that the store's clock has given out, or
+// LatestSeq returns the highest Seq that a store's clock has given out, or
 // floor if that is higher.
-func (c *Catalog) LatestSeq(ctx context.Context, floor deltafile.Seq) (deltafile.Seq, error) {
-	err := c.reader.row(ctx, `SELECT seq FROM files WHERE seq > ? AND seq % 2 = 0 ORDER BY seq DESC LIMIT 1`, int64(floor)).Scan(&floor)
+func (tx *Tx) LatestSeq(floor deltafile.Seq) (deltafile.Seq, error) {
+	err := tx.query(`SELECT seq FROM files WHERE seq > ? AND seq % 2 = 0 ORDER BY seq DESC LIMIT 1`, int64(floor)).scan(&floor)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}
@@ -94,6 +105,6 @@ func (c *Catalog) LatestSeq(ctx context.Context, floor deltafile.Seq) (deltafile
 // IsEmpty reports whether the catalog holds no file.
 func (c *Catalog) IsEmpty(ctx context.Context) (bool, error) {
 	var empty bool
-	err := c.reader.row(ctx, `SELECT NOT EXISTS (SELECT 1 FROM files)`).Scan(&empty)
+	err := c.reader.query(ctx, `SELECT NOT EXISTS (SELECT 1 FROM files)`).scan(&empty)
 	return empty, err
 }

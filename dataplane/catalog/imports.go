@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"time"
 
@@ -13,14 +14,17 @@ import (
 // InsertImported adds an imported file, unless its DID is taken. The file's Seq
 // gives its time of creation, and it takes the next odd Seq of that millisecond.
 func (tx *Tx) InsertImported(file deltafile.DeltaFile, imported *deltafile.Import) (inserted bool, err error) {
+	if err := tx.lock(lockImport); err != nil {
+		return false, err
+	}
 	var taken bool
-	if err := tx.row(hasQuery, file.DID[:]).Scan(&taken); err != nil || taken {
+	if err := tx.query(hasQuery, file.DID[:]).scan(&taken); err != nil || taken {
 		return false, err
 	}
 	created := file.Seq.Time().Truncate(time.Millisecond)
 	first, end := int64(deltafile.SeqAt(created)), int64(deltafile.SeqAt(created.Add(time.Millisecond)))
-	err = tx.row(`SELECT 2 + coalesce((SELECT seq FROM files WHERE seq > ? AND seq < ? AND seq % 2 <> 0 ORDER BY seq DESC LIMIT 1), ?)`,
-		first, end, first-1).Scan(&file.Seq)
+	err = tx.query(`SELECT 2 + coalesce((SELECT seq FROM files WHERE seq > ? AND seq < ? AND seq % 2 <> 0 ORDER BY seq DESC LIMIT 1), ?)`,
+		first, end, first-1).scan(&file.Seq)
 	if err == nil {
 		err = tx.insertImported(&file, imported)
 	}
@@ -36,7 +40,7 @@ func (tx *Tx) insertImported(file *deltafile.DeltaFile, imported *deltafile.Impo
 		return err
 	}
 	_, err := tx.Exec(`UPDATE files SET imported = ?, acknowledged = ?, reason = ? WHERE seq = ?`,
-		micros(file.Imported), micros(file.Acknowledged), file.AcknowledgedReason, seq)
+		micros(file.Imported), micros(file.Acknowledged), deltafile.Storable(file.AcknowledgedReason), seq)
 	if err != nil {
 		return err
 	}
@@ -47,17 +51,17 @@ func (tx *Tx) insertImported(file *deltafile.DeltaFile, imported *deltafile.Impo
 			return err
 		}
 	}
-	_, err = tx.Exec(`INSERT INTO imports (file, error_cause, record) VALUES (?, ?, ?)`, seq, imported.ErrorCause, imported.Record)
+	_, err = tx.Exec(`INSERT INTO imports (file, error_cause, record) VALUES (?, ?, ?)`, seq, deltafile.Storable(imported.ErrorCause), imported.Record)
 	return err
 }
 
 // Import returns the rest of an imported file.
 func (c *Catalog) Import(ctx context.Context, file *deltafile.DeltaFile) (*deltafile.Import, error) {
 	imported := &deltafile.Import{Objects: map[uuid.UUID]deltafile.Extent{}}
-	err := c.reader.row(ctx, `SELECT error_cause, record FROM imports WHERE file = ?`, int64(file.Seq)).Scan(&imported.ErrorCause, &imported.Record)
+	err := c.reader.query(ctx, `SELECT error_cause, record FROM imports WHERE file = ?`, int64(file.Seq)).scan(&imported.ErrorCause, &imported.Record)
 	if err == nil {
 		const query = `SELECT uuid, object, object_offset, size FROM imported_objects WHERE file = ?`
-		err = each(c.reader.rows(ctx, query, int64(file.Seq)))(func(row scanner) error {
+		err = c.reader.query(ctx, query, int64(file.Seq))(func(row *sql.Rows) error {
 			var id uuid.UUID
 			var extent deltafile.Extent
 			err := row.Scan(&id, (*int64)(&extent.Object), &extent.Offset, &extent.Size)

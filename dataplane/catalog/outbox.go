@@ -2,11 +2,16 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
+
+// Lease is how long a replica may hold deliveries without renewing its claim.
+const Lease = 20 * time.Second
 
 const deliveryColumns = `d.route, d.sink, d.flow, d.state, d.due, d.attempts, d.failing_since, d.modified, d.last_error`
 
@@ -16,17 +21,24 @@ func deliveryFields(fields []any, d *deltafile.Delivery) []any {
 		&d.Attempts, (*microsColumn)(&d.FailingSince), (*microsColumn)(&d.Modified), &d.LastError)
 }
 
-func (c *Catalog) loadDeliveries(ctx context.Context, file *deltafile.DeltaFile) error {
-	const query = `SELECT ` + deliveryColumns + ` FROM deliveries d WHERE d.file = ? ORDER BY d.route`
-	err := each(c.reader.rows(ctx, query, int64(file.Seq)))(func(row scanner) error {
-		file.Deliveries = append(file.Deliveries, deltafile.Delivery{})
-		return row.Scan(deliveryFields(nil, &file.Deliveries[len(file.Deliveries)-1])...)
-	})
-	if len(file.Deliveries) > 0 {
-		// A delivery may have ended since the file's row was read.
-		file.Stage = deltafile.StageOf(file.Deliveries)
+func (c *Catalog) loadDeliveries(ctx context.Context, files ...*deltafile.DeltaFile) error {
+	bySeq, seqs := map[int64]*deltafile.DeltaFile{}, []int64{}
+	for _, file := range files {
+		bySeq[int64(file.Seq)], seqs = file, append(seqs, int64(file.Seq))
 	}
-	return err
+	among, argument := c.db.Dialect.In("d.file", seqs)
+	return c.reader.query(ctx, `SELECT d.file, `+deliveryColumns+` FROM deliveries d WHERE `+among+` ORDER BY d.file, d.route`, argument)(func(row *sql.Rows) error {
+		var seq int64
+		var d deltafile.Delivery
+		if err := row.Scan(deliveryFields([]any{&seq}, &d)...); err != nil {
+			return err
+		}
+		// A delivery may have ended since the file's row was read.
+		file := bySeq[seq]
+		file.Deliveries = append(file.Deliveries, d)
+		file.Stage = deltafile.StageOf(file.Deliveries)
+		return nil
+	})
 }
 
 // Position is a place in one sink's outbox.
@@ -43,51 +55,84 @@ func PositionOf(task *deltafile.Task) Position {
 	return Position{Due: task.Delivery.Due, File: task.File.Seq, Route: task.Delivery.Route}
 }
 
-// Due visits the waiting deliveries of sink that lie after a position and are
-// due by now, in order, until visit returns false. visit must not block.
-func (c *Catalog) Due(ctx context.Context, sink string, after Position, now deltafile.Seq, visit func(*deltafile.Task) bool) error {
-	const query = `SELECT ` + fileColumns + `, ` + deliveryColumns + `
-		FROM deliveries d JOIN files f ON f.seq = d.file
-		WHERE d.state = 'IN_FLIGHT' AND d.sink = ? AND (d.due, d.file, d.route) > (?, ?, ?) AND d.due <= ?
-		ORDER BY d.due, d.file, d.route`
-	err := each(c.reader.rows(ctx, query, sink, int64(after.Due), int64(after.File), after.Route, int64(now)))(func(row scanner) error {
+// Claim asks for waiting deliveries of one sink, in order.
+type Claim struct {
+	Sink  string
+	After Position
+	// Now serves an embedded catalog; a shared one goes by its own clock.
+	Now   deltafile.Seq
+	Limit int
+	// Offer says whether to take a task, and whether to be offered more. It must not block.
+	Offer func(*deltafile.Task) (take, more bool)
+}
+
+const due = `d.state = 'IN_FLIGHT' AND d.sink = ? AND (d.due, d.file, d.route) > (?, ?, ?) AND d.due <= ? AND d.lease <= ?`
+
+func (claim *Claim) arguments(now deltafile.Seq) []any {
+	return []any{claim.Sink, int64(claim.After.Due), int64(claim.After.File), claim.After.Route, int64(now), int64(now)}
+}
+
+// Claim returns the tasks that were taken. In a shared catalog they are leased:
+// no replica gets them again until they are settled or the Lease runs out. An
+// embedded one writes nothing, and its only process must remember what it holds.
+func (c *Catalog) Claim(ctx context.Context, claim Claim) (tasks []*deltafile.Task, err error) {
+	const query = `SELECT ` + fileColumns + `, ` + deliveryColumns + ` FROM deliveries d JOIN files f ON f.seq = d.file
+		WHERE ` + due + ` ORDER BY d.due, d.file, d.route LIMIT ? `
+	offer := func(row *sql.Rows) error {
 		task := &deltafile.Task{}
 		if err := row.Scan(deliveryFields(fileFields(&task.File), &task.Delivery)...); err != nil {
 			return err
 		}
-		if !visit(task) {
+		take, more := claim.Offer(task)
+		if take {
+			tasks = append(tasks, task)
+		}
+		if !more {
 			return errEnough
 		}
 		return nil
-	})
+	}
+	if c.Shared() {
+		err = c.Update(ctx, func(tx *Tx) error {
+			if err := tx.query(query+c.sharing.SkipLocked, append(claim.arguments(deltafile.SeqAt(tx.Now)), claim.Limit)...)(offer); err != nil {
+				return err
+			}
+			return tx.Renew(tasks)
+		})
+	} else {
+		err = c.reader.query(ctx, query, append(claim.arguments(claim.Now), claim.Limit)...)(offer)
+	}
 	if err != nil {
-		return fmt.Errorf("read the outbox of %s: %w", sink, err)
+		return nil, fmt.Errorf("read the outbox of %s: %w", claim.Sink, err)
+	}
+	return tasks, nil
+}
+
+// Waiting reports whether any file waits for sink. It costs less than an empty Claim.
+func (c *Catalog) Waiting(ctx context.Context, sink string) (waiting bool, err error) {
+	err = c.reader.query(ctx, `SELECT EXISTS (SELECT 1 FROM deliveries WHERE state = 'IN_FLIGHT' AND sink = ?)`, sink).scan(&waiting)
+	return waiting, err
+}
+
+// Renew starts the Lease of tasks anew.
+func (tx *Tx) Renew(tasks []*deltafile.Task) error {
+	for route, seqs := range groupTasks(tasks, func(task *deltafile.Task) string { return task.Delivery.Route }) {
+		among, argument := tx.catalog.db.Dialect.In("file", seqs)
+		if _, err := tx.Exec(`UPDATE deliveries SET lease = ? WHERE route = ? AND `+among, int64(deltafile.SeqAt(tx.Now.Add(Lease))), route, argument); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// Settle stores the outcome of an attempt, and the stage of its file that
-// follows. A delivery that is no longer waiting stays as it is.
-func (tx *Tx) Settle(task *deltafile.Task) error {
-	d, seq := &task.Delivery, int64(task.File.Seq)
-	changed, err := tx.Exec(`UPDATE deliveries SET state = ?, due = ?, attempts = ?, failing_since = ?, modified = ?, last_error = ?
-		WHERE file = ? AND route = ? AND state = 'IN_FLIGHT'`,
-		string(d.State), int64(d.Due), d.Attempts, micros(d.FailingSince), micros(d.Modified), d.LastError, seq, d.Route)
-	if err == nil && changed > 0 && d.State != deltafile.InFlight {
-		// deltafile.StageOf, in SQL.
-		_, err = tx.Exec(`UPDATE files SET stage = (
-			SELECT CASE min(CASE state WHEN 'ERROR' THEN 1 WHEN 'IN_FLIGHT' THEN 2 WHEN 'CANCELLED' THEN 3 END)
-				WHEN 1 THEN 'ERROR' WHEN 2 THEN 'IN_FLIGHT' WHEN 3 THEN 'CANCELLED' ELSE 'COMPLETE' END
-			FROM deliveries WHERE file = files.seq) WHERE seq = ?`, seq)
+// groupTasks returns the files of the tasks that share a key.
+func groupTasks[K comparable](tasks []*deltafile.Task, key func(*deltafile.Task) K) map[K][]int64 {
+	groups := map[K][]int64{}
+	for _, task := range tasks {
+		k := key(task)
+		groups[k] = append(groups[k], int64(task.File.Seq))
 	}
-	if err == nil && changed > 0 && d.State == deltafile.Error {
-		// An acknowledgement covers only the errors that came before it.
-		_, err = tx.Exec(`UPDATE files SET acknowledged = 0, reason = '' WHERE seq = ?`, seq)
-	}
-	if err != nil {
-		return fmt.Errorf("record the delivery of %s: %w", task.File.DID, err)
-	}
-	return nil
+	return groups
 }
 
 // Backlog is what waits for one sink.
@@ -98,10 +143,9 @@ type Backlog struct {
 }
 
 // Backlogs lists the sinks for which files wait, configured or not.
-func (c *Catalog) Backlogs(ctx context.Context) ([]Backlog, error) {
-	var backlogs []Backlog
+func (c *Catalog) Backlogs(ctx context.Context) (backlogs []Backlog, err error) {
 	const query = `SELECT sink, count(*), min(file) FROM deliveries WHERE state = 'IN_FLIGHT' GROUP BY sink ORDER BY sink`
-	err := each(c.reader.rows(ctx, query))(func(row scanner) error {
+	err = c.reader.query(ctx, query)(func(row *sql.Rows) error {
 		var b Backlog
 		err := row.Scan(&b.Sink, &b.Files, &b.Oldest)
 		backlogs = append(backlogs, b)

@@ -25,13 +25,13 @@ const receiptQuery = `SELECT fingerprint, dids, expires FROM receipts WHERE key 
 
 // Receipt returns the receipt for key that is still valid at now, or nil.
 func (c *Catalog) Receipt(ctx context.Context, key []byte, now time.Time) (*Receipt, error) {
-	return scanReceipt(c.reader.row(ctx, receiptQuery, key, micros(now)), key)
+	return scanReceipt(c.reader.query(ctx, receiptQuery, key, micros(now)), key)
 }
 
-func scanReceipt(row scanner, key []byte) (*Receipt, error) {
+func scanReceipt(row result, key []byte) (*Receipt, error) {
 	receipt := &Receipt{Key: key}
 	var dids []byte
-	if err := row.Scan(&receipt.Fingerprint, &dids, (*microsColumn)(&receipt.Expires)); errors.Is(err, sql.ErrNoRows) {
+	if err := row.scan(&receipt.Fingerprint, &dids, (*microsColumn)(&receipt.Expires)); errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("look up the idempotency key: %w", err)
@@ -58,10 +58,12 @@ func (tx *Tx) KeepReceipt(receipt *Receipt, now time.Time) (*Receipt, error) {
 	if kept > 0 {
 		return nil, nil
 	}
-	return scanReceipt(tx.row(receiptQuery, receipt.Key, micros(now)), receipt.Key)
+	return scanReceipt(tx.query(receiptQuery, receipt.Key, micros(now)), receipt.Key)
 }
 
 // DropReceipts deletes up to limit receipts that have expired by now, and returns how many.
+// It checks each again, unindexed, since a replica may have just reused its key.
 func (tx *Tx) DropReceipts(now time.Time, limit int) (int64, error) {
-	return tx.Exec(`DELETE FROM receipts WHERE id IN (SELECT id FROM receipts WHERE expires <= ? LIMIT ?)`, micros(now), limit)
+	return tx.Exec(`DELETE FROM receipts WHERE expires + 0 <= ? AND key IN (SELECT key FROM receipts WHERE expires <= ? LIMIT ?)`,
+		micros(now), micros(now), limit)
 }

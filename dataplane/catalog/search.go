@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"math"
 	"strings"
@@ -61,7 +62,7 @@ func (c *Catalog) Search(ctx context.Context, q Query) (files []*deltafile.Delta
 	}
 	query := `SELECT ` + fileColumns + ` FROM files f WHERE ` + where.String() + ` ORDER BY f.seq ` + order + ` LIMIT ?`
 	bytes := 0
-	err = each(c.db.Reader.QueryContext(ctx, query, append(where.args, q.Limit+1)...))(func(row scanner) error {
+	err = c.reader.queryOnce(ctx, query, append(where.args, q.Limit+1)...)(func(row *sql.Rows) error {
 		if more = len(files) == q.Limit || bytes > maxPageBytes; more {
 			return errEnough
 		}
@@ -70,8 +71,8 @@ func (c *Catalog) Search(ctx context.Context, q Query) (files []*deltafile.Delta
 		files, bytes = append(files, file), bytes+file.Weight()
 		return err
 	})
-	for i := 0; i < len(files) && err == nil; i++ {
-		err = c.loadDeliveries(ctx, files[i])
+	if err == nil {
+		err = c.loadDeliveries(ctx, files...)
 	}
 	if err != nil {
 		return nil, false, fmt.Errorf("search: %w", err)

@@ -5,6 +5,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
+
+	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
 // ErrUnknownOutcome marks a failed commit. The transaction may yet turn out to
@@ -13,26 +16,32 @@ var ErrUnknownOutcome = errors.New("the commit failed")
 
 // Tx is a write transaction.
 type Tx struct {
+	// Now is when it began, on the clock that all replicas share.
+	Now time.Time
+	// Lane tells apart the Seqs of transactions that overlap. It is even, and less than a SeqTick.
+	Lane deltafile.Seq
+
 	ctx     context.Context
 	catalog *Catalog
 	tx      *sql.Tx
 	stmts   map[string]*sql.Stmt
+	// watchdog ends a transaction on a server that has gone silent.
+	watchdog *time.Timer
 }
 
 // Update runs change in a transaction, which is durable if Update returns nil.
 func (c *Catalog) Update(ctx context.Context, change func(*Tx) error) error {
-	sqlTx, err := c.db.Writer.BeginTx(ctx, nil)
-	if err != nil {
-		return c.db.Dialect.Classify(fmt.Errorf("begin a transaction: %w", err))
+	tx := &Tx{Now: time.Now(), ctx: ctx, catalog: c}
+	if c.Shared() {
+		var cancel context.CancelFunc
+		tx.ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		tx.watchdog = time.AfterFunc(writePatience, cancel)
+		defer tx.watchdog.Stop()
 	}
-	tx := &Tx{ctx: ctx, catalog: c, tx: sqlTx, stmts: map[string]*sql.Stmt{}}
-	if err := change(tx); err != nil {
-		// A database may have rolled back by itself, and then says so here.
-		_ = sqlTx.Rollback()
+	c.transactions.Add(1)
+	if err := tx.run(change); err != nil {
 		return c.db.Dialect.Classify(err)
-	}
-	if err := sqlTx.Commit(); err != nil {
-		return c.db.Dialect.Classify(fmt.Errorf("%w: %w", ErrUnknownOutcome, err))
 	}
 	// Only now, since preparing needs the connection that the transaction held.
 	// On failure the next transaction prepares the statement for itself again.
@@ -42,14 +51,47 @@ func (c *Catalog) Update(ctx context.Context, change func(*Tx) error) error {
 	return nil
 }
 
-func (tx *Tx) prepare(query string) (stmt *sql.Stmt, err error) {
-	if stmt, ok := tx.stmts[query]; ok {
+func (tx *Tx) run(change func(*Tx) error) (err error) {
+	if tx.tx, err = tx.catalog.db.Writer.BeginTx(tx.ctx, nil); err != nil {
+		return fmt.Errorf("begin a transaction: %w", err)
+	}
+	if sharing := tx.catalog.sharing; sharing != nil {
+		var number int64
+		err = tx.query(sharing.Begin).scan((*microsColumn)(&tx.Now), &number)
+		tx.Lane = deltafile.Seq(2*number) % deltafile.SeqTick
+	}
+	if err == nil {
+		err = change(tx)
+	}
+	if err != nil {
+		_ = tx.tx.Rollback() // a database may have rolled back by itself, and then says so here
+		return err
+	}
+	if tx.watchdog != nil {
+		tx.watchdog.Reset(writePatience)
+	}
+	if err := tx.tx.Commit(); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+	}
+	return nil
+}
+
+func (tx *Tx) statement(query string) (_ statement, err error) {
+	if sharing := tx.catalog.sharing; sharing != nil {
+		tx.watchdog.Reset(writePatience)
+		return unprepared{tx.tx, sharing.Rebind(query)}, nil
+	}
+	stmt, ok := tx.stmts[query]
+	if ok {
 		return stmt, nil
 	}
-	if shared, ok := tx.catalog.writer.cached(query); ok {
-		stmt = tx.tx.StmtContext(tx.ctx, shared)
+	if stmt, ok = tx.catalog.writer.cached(query); ok {
+		stmt = tx.tx.StmtContext(tx.ctx, stmt)
 	} else if stmt, err = tx.tx.PrepareContext(tx.ctx, query); err != nil {
 		return nil, err
+	}
+	if tx.stmts == nil {
+		tx.stmts = map[string]*sql.Stmt{}
 	}
 	tx.stmts[query] = stmt
 	return stmt, nil
@@ -58,7 +100,7 @@ func (tx *Tx) prepare(query string) (stmt *sql.Stmt, err error) {
 // Exec runs a constant statement and returns how many rows it changed. Outside
 // this package it is for dialects.
 func (tx *Tx) Exec(query string, args ...any) (int64, error) {
-	stmt, err := tx.prepare(query)
+	stmt, err := tx.statement(query)
 	if err != nil {
 		return 0, err
 	}
@@ -69,10 +111,27 @@ func (tx *Tx) Exec(query string, args ...any) (int64, error) {
 	return result.RowsAffected()
 }
 
-func (tx *Tx) row(query string, args ...any) scanner {
-	stmt, err := tx.prepare(query)
+func (tx *Tx) query(query string, args ...any) result {
+	stmt, err := tx.statement(query)
 	if err != nil {
-		return failedRow{err}
+		return failed(err)
 	}
-	return stmt.QueryRowContext(tx.ctx, args...)
+	return func(visit func(*sql.Rows) error) error { return visitRows(tx.ctx, stmt, args, visit) }
+}
+
+// lock keeps other replicas that ask for the same lock waiting until the transaction ends.
+func (tx *Tx) lock(number int64) (err error) {
+	if sharing := tx.catalog.sharing; sharing != nil {
+		_, err = tx.Exec(sharing.Lock, number)
+	}
+	return err
+}
+
+// lockFiles does the same for files. Taking them in order rules out a deadlock.
+func (tx *Tx) lockFiles(seqs ...int64) (err error) {
+	if sharing := tx.catalog.sharing; sharing != nil && len(seqs) > 0 {
+		among, argument := tx.catalog.db.Dialect.In("seq", seqs)
+		_, err = tx.Exec(`SELECT 1 FROM files WHERE `+among+` ORDER BY seq `+sharing.ForUpdate, argument)
+	}
+	return err
 }

@@ -5,7 +5,11 @@ package content
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"path"
+	"strconv"
+	"time"
 
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
@@ -14,7 +18,8 @@ import (
 var ErrDamaged = errors.New("stored content is damaged")
 
 // Store keeps objects, and is safe for concurrent use. A write that lacks room
-// fails with deltafile.Full. Every implementation passes contenttest.Run.
+// fails with deltafile.Full, and a store that is away with a deltafile.Outage.
+// Every implementation passes contenttest.Run.
 type Store interface {
 	// Identity returns what SetIdentity stored, or "".
 	Identity(ctx context.Context) (string, error)
@@ -31,12 +36,41 @@ type Store interface {
 	Open(ctx context.Context, id deltafile.ObjectID, offset, size int64) (io.ReadCloser, error)
 	// Remove deletes an object. A missing one is no error.
 	Remove(ctx context.Context, id deltafile.ObjectID) error
+	// List visits every object, in no set order.
+	List(ctx context.Context, visit func(Object) error) error
+	// Tidy discards what writers that died long ago left unfinished. It touches no object.
+	Tidy(ctx context.Context) error
+}
+
+// Object is an entry of a listing.
+type Object struct {
+	ID       deltafile.ObjectID
+	Size     int64
+	Modified time.Time
+}
+
+// Name returns where an object lies in any store: in a folder named for the
+// leading digits of its id, which change every 76 hours.
+func Name(id deltafile.ObjectID) string {
+	name := fmt.Sprintf("%016x", uint64(id))
+	return name[:4] + "/" + name
+}
+
+// ParseName reports whether name is an object's, and whose.
+func ParseName(name string) (deltafile.ObjectID, bool) {
+	id, err := strconv.ParseInt(path.Base(name), 16, 64)
+	return deltafile.ObjectID(id), err == nil && Name(deltafile.ObjectID(id)) == name
+}
+
+// Missing returns the error for an object that does not exist.
+func Missing(id deltafile.ObjectID) error {
+	return fmt.Errorf("%w: object %016x is missing", ErrDamaged, id)
 }
 
 // Writer streams one object, which appears whole or not at all.
 type Writer interface {
 	io.Writer
-	// Commit makes the object readable and durable. On failure it leaves nothing.
+	// Commit makes the object readable and durable. After a failure it may exist, but only whole.
 	Commit() error
 	// Abort discards the object. Call exactly one of Commit and Abort.
 	Abort() error

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/deltagate/deltagate/dataplane/catalog"
@@ -36,8 +37,12 @@ func (c *courier) attempt(ctx context.Context, b *batch) {
 		}
 	}
 
+	stopRenewing := c.keepLeased(ctx, b.tasks)
 	results, err := c.destination.Deliver(ctx, files)
-	now, settled := time.Now(), b.tasks
+	stopRenewing()
+
+	// Whatever is left untouched is still due, and goes again at once.
+	now, attempted := time.Now(), b.tasks
 	switch unread := slices.IndexFunc(sources, func(s content.Watched) bool { return s.Err != nil }); {
 	case err == nil:
 		b.reached = true
@@ -45,11 +50,12 @@ func (c *courier) attempt(ctx context.Context, b *batch) {
 			conclude(&task.Delivery, results[i], now)
 		}
 	case ctx.Err() != nil:
-		return // stopped: the files are still due
+		attempted = nil
+	case unread >= 0 && errors.Is(sources[unread].Err, deltafile.Unavailable):
+		b.trouble, attempted = sources[unread].Err, nil
 	case unread >= 0:
-		// The others are still due, and go again at once.
-		settled = b.tasks[unread : unread+1]
-		conclude(&settled[0].Delivery, sources[unread].Err, now)
+		attempted = b.tasks[unread : unread+1]
+		conclude(&attempted[0].Delivery, sources[unread].Err, now)
 	default:
 		b.trouble = err
 		for _, task := range b.tasks {
@@ -57,19 +63,37 @@ func (c *courier) attempt(ctx context.Context, b *batch) {
 		}
 	}
 
-	err = c.store.Update(func(tx *catalog.Tx) error {
-		for _, task := range settled {
-			if err := tx.Settle(task); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
+	if err := c.store.Update(func(tx *catalog.Tx) error { return tx.Settle(b.tasks) }); err != nil {
 		b.trouble = errors.Join(b.trouble, err) // they are sent again
 		return
 	}
-	c.report(settled)
+	c.report(attempted)
+}
+
+// keepLeased renews the claim on tasks until stop is called. If that fails,
+// another replica may send them too, which at-least-once delivery allows.
+func (c *courier) keepLeased(ctx context.Context, tasks []*deltafile.Task) (stop func()) {
+	if !c.store.Catalog.Shared() {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(catalog.Lease / 4):
+			}
+			if err := c.store.Update(func(tx *catalog.Tx) error { return tx.Renew(tasks) }); err != nil {
+				c.log.Warn("could not renew the claim on a delivery", "error", err)
+			}
+		}
+	})
+	return func() {
+		cancel()
+		renewing.Wait()
+	}
 }
 
 func (c *courier) report(tasks []*deltafile.Task) {

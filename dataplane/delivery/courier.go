@@ -35,9 +35,7 @@ type courier struct {
 	meters      meters
 	trouble     atomic.Pointer[Trouble]
 
-	// With one process on the store, a claim need not be written down.
-	claimed map[claim]bool
-	after   catalog.Position
+	outbox
 	batches int
 	light   bool
 	// setbacks counts failures of the sink in a row; it rests until restUntil.
@@ -45,17 +43,10 @@ type courier struct {
 	restUntil time.Time
 }
 
-type claim struct {
-	file  deltafile.Seq
-	route string
-}
-
-func claimOf(task *deltafile.Task) claim { return claim{task.File.Seq, task.Delivery.Route} }
-
 func (c *courier) run(ctx context.Context) {
 	attemptCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	c.claimed, c.after = map[claim]bool{}, catalog.Start
+	c.outbox = outbox{claimed: map[claim]bool{}, after: catalog.Start, limit: maxBatchFiles}
 	c.meters.up.Set(1)
 	queued, done := c.store.Queued(c.sink), make(chan *batch)
 	timer := time.NewTimer(pollEvery)
@@ -104,34 +95,14 @@ func (c *courier) mayStart() bool {
 
 // next claims the next batch, or returns nil if nothing is due.
 func (c *courier) next(ctx context.Context) *batch {
-	limit := maxBatchFiles
-	if c.setbacks > 0 {
-		limit = 1 // a probe
-	}
-	b, bytes := &batch{}, int64(0)
-	err := c.store.Catalog.Due(ctx, c.sink, c.after, c.store.Now(), func(task *deltafile.Task) bool {
-		if c.claimed[claimOf(task)] {
-			return true
-		}
-		size := task.File.Content.Size + int64(task.File.Weight())
-		if bytes += size; bytes > maxBatchBytes && len(b.tasks) > 0 {
-			return false // small files do not wait for a large one behind them
-		}
-		b.tasks = append(b.tasks, task)
-		return len(b.tasks) < limit && bytes < maxBatchBytes
-	})
+	tasks, full, err := c.claim(ctx)
 	if err != nil {
 		c.setBack(err)
+	}
+	if len(tasks) == 0 {
 		return nil
 	}
-	if len(b.tasks) == 0 {
-		return nil
-	}
-	for _, task := range b.tasks {
-		c.claimed[claimOf(task)] = true
-	}
-	c.after = catalog.PositionOf(b.tasks[len(b.tasks)-1])
-	b.light = len(b.tasks) < maxBatchFiles && bytes < lightBytes
+	b := &batch{tasks: tasks, light: !full}
 	c.light = c.light || b.light
 	c.batches++
 	return b

@@ -3,7 +3,6 @@ package delivery
 import (
 	"errors"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	"github.com/deltagate/deltagate/dataplane/content"
@@ -59,6 +58,6 @@ func conclude(d *deltafile.Delivery, err error, now time.Time) {
 
 // describe makes an error, which may quote a stranger's reply, fit for storing.
 func describe(err error) string {
-	text := err.Error()
-	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxErrorBytes)], "\x00", ""), "\ufffd")
+	text := deltafile.Public(err)
+	return deltafile.Storable(text[:min(len(text), maxErrorBytes)])
 }

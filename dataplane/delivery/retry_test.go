@@ -32,7 +32,7 @@ func TestAFailingFileBacksOffForADayAndThenIsAnError(t *testing.T) {
 func TestARejectionIsAnErrorAtOnceAndFitForStoring(t *testing.T) {
 	d := deltafile.Delivery{State: deltafile.InFlight}
 	conclude(&d, fmt.Errorf("%w: \x00\xff%s", egresssink.ErrRejected, strings.Repeat("é", 5000)), time.Now())
-	if d.State != deltafile.Error || len(d.LastError) > 1100 || !utf8.ValidString(d.LastError) || strings.Contains(d.LastError, "\x00") {
+	if d.State != deltafile.Error || len(d.LastError) > 1200 || !utf8.ValidString(d.LastError) || strings.Contains(d.LastError, "\x00") {
 		t.Errorf("the delivery is %s with %q", d.State, d.LastError)
 	}
 }

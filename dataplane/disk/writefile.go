@@ -1,13 +1,20 @@
 package disk
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"path/filepath"
 )
 
 // WriteFile durably replaces name with data, all or nothing, for the owner
 // alone to read. Only one writer may use a name at a time.
 func (d *Dir) WriteFile(name string, data []byte) error {
+	return d.WriteFrom(name, bytes.NewReader(data))
+}
+
+// WriteFrom is WriteFile for a stream.
+func (d *Dir) WriteFrom(name string, source io.Reader) error {
 	temporary := name + ".new"
 	if err := d.Remove(temporary); err != nil {
 		return err
@@ -17,7 +24,7 @@ func (d *Dir) WriteFile(name string, data []byte) error {
 		return err
 	}
 	if err = file.file.Chmod(0o600); err == nil {
-		_, err = file.Write(data)
+		_, err = io.Copy(file, source)
 	}
 	if err != nil {
 		return errors.Join(err, file.Close(), d.Remove(temporary))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,12 +14,7 @@ import (
 	"github.com/deltagate/deltagate/dataplane/store"
 )
 
-const (
-	keyLifetime = 24 * time.Hour
-	sweepEvery  = time.Minute
-	// sweepStep keeps each deletion short, since it shares a batch with senders.
-	sweepStep = 500
-)
+const keyLifetime = 24 * time.Hour
 
 // commitOnce commits the intake unless its key has been used. Then it stores
 // nothing, and returns the DIDs of the first request.
@@ -50,27 +44,4 @@ func (s *Service) commitOnce(ctx context.Context, in *intake, dids []uuid.UUID) 
 		return nil, deltafile.KeyReused.Errorf("this Idempotency-Key was used within the last 24 hours for other content or another filename")
 	}
 	return earlier.DIDs, nil
-}
-
-// SweepKeys deletes expired idempotency keys now and then, until ctx ends.
-func (s *Service) SweepKeys(ctx context.Context, log *slog.Logger) {
-	ticker := time.NewTicker(sweepEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		for dropped := int64(sweepStep); dropped == sweepStep && ctx.Err() == nil; {
-			err := s.store.Update(func(tx *catalog.Tx) (err error) {
-				dropped, err = tx.DropReceipts(s.now(), sweepStep)
-				return err
-			})
-			if err != nil {
-				log.Warn("could not delete expired idempotency keys", "error", err)
-				break
-			}
-		}
-	}
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
+// maxSourceBytes fits into an entry of a PostgreSQL index.
+const maxSourceBytes = 1 << 10
+
 // Parse reads a record from an archive.
 func Parse(data []byte) (*Record, error) {
 	r := &Record{}
@@ -25,8 +28,8 @@ func Parse(data []byte) (*Record, error) {
 	switch {
 	case r.DID == uuid.Nil:
 		return nil, errors.New("it has no did")
-	case r.DataSource == "":
-		return nil, errors.New("it has no dataSource")
+	case r.DataSource == "" || len(r.DataSource) > maxSourceBytes:
+		return nil, errors.New("its dataSource is missing, or longer than 1 KiB")
 	case !slices.Contains(deltafile.Stages, r.Stage):
 		return nil, fmt.Errorf("its stage %.40q is none of %v", r.Stage, deltafile.Stages)
 	case r.Created.Year() < 1970 || r.Created.Year() > 2200:

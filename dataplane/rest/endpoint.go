@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
@@ -20,6 +22,8 @@ type endpoint struct {
 	api    *API
 	route  Route
 	meters meters
+	// lasting thins the log of trouble that meets every request.
+	lasting rate.Sometimes
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -68,8 +72,14 @@ func headerBytes(r *http.Request) int {
 
 func (e *endpoint) log(c *call, err error) {
 	r := c.request
-	if class, refused := deltafile.RefusalOf(err); err != nil && (!refused || class == deltafile.Full) && r.Context().Err() == nil {
-		e.api.Log.Error("request failed", "action", e.route.action, "error", err)
+	if err != nil && r.Context().Err() == nil {
+		report := func() { e.api.Log.Error("request failed", "action", e.route.action, "error", err) }
+		class, refused := deltafile.RefusalOf(err)
+		if _, outage := errors.AsType[*deltafile.Outage](err); outage || class == deltafile.Full {
+			e.lasting.Do(report)
+		} else if !refused {
+			report()
+		}
 	}
 	denied := errors.Is(err, deltafile.Anonymous) || errors.Is(err, deltafile.Forbidden)
 	if !denied && e.route.traits&audited == 0 {

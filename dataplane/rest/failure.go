@@ -29,7 +29,7 @@ var answers = map[deltafile.Refusal]struct {
 // message returns what the caller may know of err.
 func message(err error) string {
 	if _, refused := deltafile.RefusalOf(err); refused || errors.Is(err, content.ErrDamaged) {
-		return err.Error()
+		return deltafile.Public(err)
 	}
 	return "internal error; the server's log has the cause"
 }

@@ -43,5 +43,10 @@ func parseFilter(f api.Filter, scope deltafile.Scope) (deltafile.Filter, error) 
 			return filter, err
 		}
 	}
-	return filter, deltafile.CheckName("filter's name", f.Name)
+	for _, text := range append([]string{f.Name, f.Sink, f.ErrorCause}, f.DataSources...) {
+		if err := deltafile.CheckName("filter's value", text); err != nil {
+			return filter, err
+		}
+	}
+	return filter, nil
 }

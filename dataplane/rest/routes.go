@@ -4,9 +4,11 @@ package rest
 import (
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
 
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/bundle"
@@ -78,7 +80,7 @@ func Routes() []Route {
 func (a *API) Handler(registry prometheus.Registerer) http.Handler {
 	router, metrics := chi.NewRouter(), newMetrics(registry)
 	for _, route := range Routes() {
-		router.Method(route.Method, route.Pattern, &endpoint{api: a, route: route, meters: metrics.of(route.action)})
+		router.Method(route.Method, route.Pattern, &endpoint{api: a, route: route, meters: metrics.of(route.action), lasting: rate.Sometimes{Interval: time.Second}})
 	}
 	router.NotFound((&endpoint{api: a, route: Route{handle: (*API).unknown}, meters: metrics.of("unknown")}).ServeHTTP)
 	return router

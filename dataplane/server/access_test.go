@@ -179,9 +179,7 @@ func TestRevokingTheLastAccountLetsNobodyIn(t *testing.T) {
 	if info, err := os.Stat(p.AdminTokenFile()); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the token's file is %v, %v", info, err)
 	}
-	must(t, p.Stop())
-	admin.Server = start(t, config, inDir(p.DataDir)).Server
-	admin.store("the token is the same after a restart")
+	admin.restart(config).store("the token is the same after a restart")
 }
 
 func TestTheAuditLogNamesAccountsAndNoSecret(t *testing.T) {

@@ -286,7 +286,7 @@ func TestAnExportThatFailsAcknowledgesNothing(t *testing.T) {
 	_, second := foreign("a", 2)
 	first[1].body = strings.Repeat("x", 300_000)
 	p.load(pack(t, slices.Concat(first, second)...))
-	p.damage(5)
+	p = p.damaged(0)
 	p.wantBroken(post, files+"/export/errors", `{"acknowledge":true}`)
 	if found := p.search(`{"acknowledged":true}`); len(found) > 0 {
 		t.Errorf("acknowledged are %+v", found)

@@ -132,9 +132,7 @@ func TestQueuedFilesOutliveRestartsAndTheirRoute(t *testing.T) {
 	if d := p.show(did).Deliveries[0]; d.State != "IN_FLIGHT" || !strings.Contains(d.LastError, "EgressSink/later does not exist") {
 		t.Errorf("the delivery is %+v", d)
 	}
-	must(t, p.Stop())
-
-	p = start(t, sources(servertest.Source("default")), inDir(p.DataDir))
+	p = p.restart(sources(servertest.Source("default")))
 	must(t, p.Configure(&bundle.Bundle{EgressSinks: []bundle.EgressSink{{Name: "later", DropMetadata: true}}}))
 	if d := p.await(did, "COMPLETE").Deliveries[0]; d.Attempts != 1 || d.LastError != "" || !d.NextAttempt.IsZero() {
 		t.Errorf("the delivery is %+v", d)
@@ -149,7 +147,7 @@ func TestADamagedFileFailsAloneAndNeverArrives(t *testing.T) {
 	config := sources(servertest.Source("default", "local", "remote"))
 	p := start(t, config)
 	good, bad := p.store("good", header{"Filename": "good"}), p.store(strings.Repeat("x", 200_000), header{"Filename": "bad"})
-	p.damage(5)
+	p = p.damaged(1000)
 	after := p.store("after", header{"Filename": "after"})
 	config.EgressSinks = []bundle.EgressSink{{Name: "local"}, remote}
 	must(t, p.Configure(config))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -16,12 +17,30 @@ import (
 
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/backend"
+	"github.com/deltagate/deltagate/dataplane/content"
+	"github.com/deltagate/deltagate/dataplane/content/contenttest"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/flowfile"
 	"github.com/deltagate/deltagate/dataplane/server"
 	"github.com/deltagate/deltagate/dataplane/server/servertest"
+	"github.com/deltagate/deltagate/test/services"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// shared is set for the second pass, in which the tests run on PostgreSQL and S3.
+var shared bool
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	if err := goleak.Find(); err != nil {
+		fmt.Println(err)
+		code = 1
+	}
+	shared = true
+	code |= m.Run()
+	services.StopAll()
+	os.Exit(code)
+}
 
 const (
 	get, post = http.MethodGet, http.MethodPost
@@ -38,15 +57,26 @@ type (
 type plane struct {
 	*servertest.Server
 	t           *testing.T
+	config      *bundle.Bundle
 	credentials header
 }
 
 func start(t *testing.T, config *bundle.Bundle, adjust ...func(*server.Options)) plane {
 	t.Helper()
-	return plane{Server: servertest.Start(t, config, adjust...), t: t}
+	if shared {
+		t.Log("on PostgreSQL and S3")
+		adjust = append([]func(*server.Options){func(o *server.Options) { o.DatabaseURL, o.ObjectStoreURL = services.NewStore(t) }}, adjust...)
+	}
+	return plane{Server: servertest.Start(t, config, adjust...), t: t, config: config}
 }
 
-func inDir(dir string) func(*server.Options) { return func(o *server.Options) { o.DataDir = dir } }
+// restart stops the server, and starts another on its store.
+func (p plane) restart(config *bundle.Bundle) plane {
+	p.t.Helper()
+	must(p.t, p.Stop())
+	p.Server, p.config = servertest.Start(p.t, config, func(o *server.Options) { o.Location = p.Location }), config
+	return p
+}
 
 func sources(specs ...bundle.DataSource) *bundle.Bundle { return &bundle.Bundle{DataSources: specs} }
 
@@ -110,9 +140,19 @@ func (p plane) await(did, stage string) (file api.DeltaFile) {
 	return file
 }
 
-func (p plane) objects() []string {
-	names, _ := filepath.Glob(filepath.Join(p.DataDir, "_store", "content", "*", "*"))
-	return names
+func (p plane) eachObject(access backend.Access, visit func(content.Store, content.Object) error) {
+	b, err := p.Location.Open(p.t.Context(), access)
+	must(p.t, err)
+	defer b.Close()
+	must(p.t, b.Content.List(p.t.Context(), func(object content.Object) error { return visit(b.Content, object) }))
+}
+
+func (p plane) objects() (ids []deltafile.ObjectID) {
+	p.eachObject(backend.Visit, func(_ content.Store, object content.Object) error {
+		ids = append(ids, object.ID)
+		return nil
+	})
+	return ids
 }
 
 func (p plane) wantNothingStored() {
@@ -122,13 +162,16 @@ func (p plane) wantNothingStored() {
 	}
 }
 
-// damage flips a byte of every stored object, at an offset from its end.
-func (p plane) damage(fromEnd int) {
-	for _, name := range p.objects() {
-		data := []byte(read(p.t, name))
-		data[len(data)-fromEnd] ^= 1
-		must(p.t, os.WriteFile(name, data, 0o600))
-	}
+// damaged restarts the server, with the last byte of content flipped in every object over a size.
+func (p plane) damaged(over int64) plane {
+	must(p.t, p.Stop())
+	p.eachObject(backend.Hold, func(store content.Store, object content.Object) error {
+		if object.Size <= over {
+			return nil
+		}
+		return contenttest.Flip(p.t.Context(), store, object, object.Size-5)
+	})
+	return p.restart(p.config)
 }
 
 // wantBroken requires a reply that starts well and is then cut off.

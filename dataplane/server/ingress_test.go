@@ -179,7 +179,7 @@ func TestAStopFinishesRequestsInFlight(t *testing.T) {
 	must(t, err)
 	status, did := reply()
 	must(t, <-stopped)
-	if got := start(t, servertest.Default(), inDir(p.DataDir)).content(did); status != 200 || got != "whole" {
+	if got := p.restart(p.config).content(did); status != 200 || got != "whole" {
 		t.Errorf("got %d and then %q", status, got)
 	}
 }
@@ -208,6 +208,7 @@ func TestIngressStopsAtTheReserve(t *testing.T) {
 	var free atomic.Int64
 	free.Store(reserve + 1<<20)
 	p := start(t, sources(bundle.DataSource{Name: "default"}), func(o *server.Options) {
+		o.DatabaseURL, o.ObjectStoreURL = "", "" // only a volume has a reserve
 		o.Tap = &disk.Tap{
 			Space: func() disk.Space { return disk.Space{Total: 1 << 30, Free: free.Load()} },
 			Before: func(op disk.Op, path string) error {
@@ -241,9 +242,7 @@ func TestAnIdempotencyKeyStoresOnce(t *testing.T) {
 		senders.Go(func() { replies[i] = p.send(stream, packaged, key) })
 	}
 	senders.Wait()
-	must(t, p.Stop())
-
-	p = start(t, config, inDir(p.DataDir))
+	p = p.restart(config)
 	replies = append(replies, p.send(gzipped(t, stream), packaged, key, header{"Content-Encoding": "gzip"}))
 	for _, reply := range replies {
 		reply.Want(200, replies[0].Body)

@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/backend"
+	"github.com/deltagate/deltagate/dataplane/content/s3"
 	"github.com/deltagate/deltagate/dataplane/disk"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 )
@@ -31,6 +33,18 @@ func (s *Server) metricsHandler() http.Handler {
 		mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
 	}
 	return mux
+}
+
+func registerStoreMetrics(registry prometheus.Registerer, halves *backend.Backend) {
+	counter := func(name, help string, count func() int64) {
+		registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(count()) }))
+	}
+	counter("deltagate_catalog_transactions_total", "Transactions of the catalog, a lone query as one.", halves.Catalog.Transactions)
+	if bucket, shared := halves.Content.(*s3.Store); shared {
+		counter("deltagate_s3_requests_total", "Requests to the object store, retries included.", bucket.Requests)
+	} else {
+		registry.MustRegister(spaceGauge(halves.Dir))
+	}
 }
 
 func spaceGauge(dir *disk.Dir) prometheus.Collector {

@@ -49,7 +49,7 @@ func TestDamagedContentIsAnErrorNeverAnAnswer(t *testing.T) {
 	for _, size := range []int{100, 300_000} {
 		p := start(t, unrouted())
 		did := p.store(strings.Repeat("x", size))
-		p.damage(5)
+		p = p.damaged(0)
 		for _, path := range []string{files + "/" + did + "/content", files + "/export/" + did} {
 			if size < 1000 {
 				p.do(get, path, "").Want(500, "checksum")

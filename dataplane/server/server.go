@@ -18,9 +18,9 @@ import (
 
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/auth"
+	"github.com/deltagate/deltagate/dataplane/backend"
 	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/delivery"
-	"github.com/deltagate/deltagate/dataplane/disk"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 	"github.com/deltagate/deltagate/dataplane/ingest"
 	"github.com/deltagate/deltagate/dataplane/rest"
@@ -33,7 +33,7 @@ const requestMemory = 128 << 20
 
 // Options describe a data plane.
 type Options struct {
-	DataDir string
+	backend.Location
 	// Listener serves the API. The other two may be nil.
 	Listener, SinkListener, MetricsListener net.Listener
 
@@ -45,14 +45,13 @@ type Options struct {
 	AdminInBundle bool
 
 	Log, Audit *slog.Logger
-	// Tap is for fault tests.
-	Tap *disk.Tap
 }
 
 // Server is a data plane.
 type Server struct {
 	options  Options
-	store    *store.Embedded
+	backend  *backend.Backend
+	store    *store.Store
 	gate     *auth.Gate
 	ingest   *ingest.Service
 	sinks    *sinks
@@ -66,17 +65,23 @@ type Server struct {
 
 // Open opens the store and starts delivering. Close the server after use.
 func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server, error) {
-	files, err := store.OpenEmbedded(ctx, options.DataDir, options.Tap, options.Log)
+	halves, err := options.OpenToServe(ctx)
 	if err != nil {
 		return nil, err
 	}
+	files, err := store.Open(ctx, halves.Catalog, halves.Content, options.Log)
+	if err != nil {
+		return nil, errors.Join(err, halves.Close())
+	}
 	registry, memory := prometheus.NewRegistry(), budget.New(requestMemory)
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), spaceGauge(files.Dir))
-	deliveries := delivery.New(files.Store, registry, options.Log)
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registerStoreMetrics(registry, halves)
+	deliveries := delivery.New(files, registry, options.Log)
 	s := &Server{
 		options:  options,
+		backend:  halves,
 		store:    files,
-		ingest:   ingest.New(files.Store, memory, registry, time.Now),
+		ingest:   ingest.New(files, memory, registry, time.Now),
 		sinks:    &sinks{options: options, delivery: deliveries, running: map[string]*runningSink{}},
 		registry: registry,
 	}
@@ -85,7 +90,7 @@ func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server,
 		AdminToken: s.adminToken,
 	}
 	s.api = (&rest.API{
-		Store: files.Store, Ingest: s.ingest, Delivery: deliveries, Gate: s.gate, Memory: memory,
+		Store: files, Ingest: s.ingest, Delivery: deliveries, Gate: s.gate, Memory: memory,
 		Log: options.Log, Audit: options.Audit,
 	}).Handler(registry)
 
@@ -118,14 +123,14 @@ func (s *Server) adminToken() (string, error) {
 	if !s.makesAdminToken() {
 		return s.options.AdminToken, nil
 	}
-	return auth.AdminToken(s.store.Dir)
+	return auth.AdminToken(s.backend.Dir)
 }
 
 // NeedsCredentials reports whether callers have to sign in.
 func (s *Server) NeedsCredentials() bool { return s.gate.Closed() }
 
 // AdminTokenFile is where the generated token is kept.
-func (s *Server) AdminTokenFile() string { return s.store.Dir.Path(auth.AdminTokenFile) }
+func (s *Server) AdminTokenFile() string { return s.backend.Dir.Path(auth.AdminTokenFile) }
 
 // Run serves until ctx ends, and returns when the requests in flight are over.
 func (s *Server) Run(ctx context.Context) error {
@@ -139,7 +144,7 @@ func (s *Server) Run(ctx context.Context) error {
 	serve(s.options.SinkListener, httpserve.GuardLoopback(s.options.SinkListener, s.sinks))
 	serve(s.options.MetricsListener, httpserve.GuardLoopback(s.options.MetricsListener, s.metricsHandler()))
 	group.Go(func() error {
-		s.ingest.SweepKeys(ctx, s.options.Log)
+		s.store.Sweep(ctx)
 		return nil
 	})
 	return group.Wait()
@@ -147,5 +152,5 @@ func (s *Server) Run(ctx context.Context) error {
 
 // Close stops delivery and closes the store. Run and Configure must have returned.
 func (s *Server) Close() error {
-	return errors.Join(s.sinks.configure(nil), s.store.Close())
+	return errors.Join(s.sinks.configure(nil), s.store.Close(), s.backend.Close())
 }

@@ -34,15 +34,7 @@ func (s *Store) Annotate(file *deltafile.DeltaFile, additions map[string]string,
 // Acknowledge marks the errors that files had at the given time as dealt with.
 func (s *Store) Acknowledge(files []deltafile.Seq, at time.Time, reason string) error {
 	for step := range slices.Chunk(files, bulkStep) {
-		err := s.Update(func(tx *catalog.Tx) error {
-			for _, file := range step {
-				if err := tx.Acknowledge(file, at, reason); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
+		if err := s.Update(func(tx *catalog.Tx) error { return tx.Acknowledge(step, at, reason) }); err != nil {
 			return err
 		}
 	}

@@ -1,10 +1,11 @@
 package store
 
 import (
-	"math/rand/v2"
+	"context"
 	"sync"
 	"time"
 
+	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
@@ -16,16 +17,40 @@ type clock struct {
 }
 
 // take reserves n Seqs, a deltafile.SeqTick apart, and returns the first.
-func (c *clock) take(n int) deltafile.Seq {
+func (c *clock) take(now time.Time, n int) deltafile.Seq {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	first := max(deltafile.SeqAt(time.Now()), c.last+deltafile.SeqTick)
-	c.last = first + deltafile.Seq(n-1)*deltafile.SeqTick
+	first := max(deltafile.SeqAt(now), c.last+deltafile.SeqTick)
+	if n > 0 {
+		c.last = first + deltafile.Seq(n-1)*deltafile.SeqTick
+	}
 	return first
 }
 
-// objectID adds chance to the time, since a restored catalog no longer knows
-// which times have been used.
-func (c *clock) objectID() deltafile.ObjectID {
-	return deltafile.ObjectID(c.take(1) + rand.N(deltafile.SeqTick))
+// objectBlock is how many object ids a replica reserves at a time.
+const objectBlock = 1 << 14
+
+// objectIDs hands out ids that no other replica has, since writing an object
+// under a used id would destroy another's files.
+type objectIDs struct {
+	mu        sync.Mutex
+	next, end deltafile.ObjectID
+}
+
+func (o *objectIDs) take(ctx context.Context, records *catalog.Catalog) (deltafile.ObjectID, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.next == o.end {
+		var first deltafile.ObjectID
+		err := records.Update(ctx, func(tx *catalog.Tx) (err error) {
+			first, err = tx.ReserveObjects(objectBlock)
+			return err
+		})
+		if err != nil {
+			return 0, err
+		}
+		o.next, o.end = first, first+objectBlock
+	}
+	o.next++
+	return o.next - 1, nil
 }

@@ -3,16 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
-)
-
-// A batch is whatever arrived during the previous one, up to these bounds.
-const (
-	maxBatchJobs  = 1024
-	maxBatchBytes = 4 << 20
-	maxBatchFiles = 10_000
 )
 
 // ErrDeclined is what a change returns, having changed nothing, to withdraw
@@ -35,9 +29,13 @@ func (j *job) heldBytes() int {
 	return j.upload.heldBytes
 }
 
-// Update runs change in the next batch's transaction, and returns once that is
-// durable. change runs again if a neighbour fails, and must not block.
+// Update runs change in a transaction, and returns once that is durable. change
+// may run again if a neighbour fails, and must not block.
 func (s *Store) Update(change func(*catalog.Tx) error) error {
+	if s.Catalog.Shared() {
+		// A server takes many writers, so no sender need wait for this one's locks.
+		return s.Catalog.Update(context.Background(), change)
+	}
 	return s.commit(&job{change: change})
 }
 
@@ -50,27 +48,18 @@ func (s *Store) commit(j *job) error {
 
 func (s *Store) commitLoop(ctx context.Context) {
 	defer close(s.stopped)
-	var batch []*job
-	for first := range s.jobs {
-		batch = s.gather(append(batch[:0], first))
+	b := batcher{jobs: s.jobs}
+	for batch := b.next(); len(batch) > 0; batch = b.next() {
+		start := time.Now()
 		s.commitBatch(ctx, batch)
+		b.committed(time.Since(start))
 		for _, j := range batch {
 			if j.err == nil {
 				s.announce(j.files)
 			}
 			close(j.done)
 		}
-		clear(batch)
 	}
-}
-
-func (s *Store) gather(batch []*job) []*job {
-	bytes, files := batch[0].heldBytes(), len(batch[0].files)
-	for len(s.jobs) > 0 && len(batch) < maxBatchJobs && bytes < maxBatchBytes && files < maxBatchFiles {
-		j := <-s.jobs
-		batch, bytes, files = append(batch, j), bytes+j.heldBytes(), files+len(j.files)
-	}
-	return batch
 }
 
 // commitBatch sets the outcome of every job.
@@ -86,7 +75,7 @@ func (s *Store) commitBatch(ctx context.Context, batch []*job) {
 		switch {
 		case packErr != nil && j.heldBytes() > 0:
 			j.err = packErr
-		case len(batch) == 1 || errors.Is(err, catalog.ErrUnknownOutcome):
+		case packErr == nil && (len(batch) == 1 || errors.Is(err, catalog.ErrUnknownOutcome) || errors.Is(err, deltafile.Unavailable)):
 			j.err = err
 		default:
 			// Whoever spoilt the batch now fails alone.
@@ -99,8 +88,8 @@ func (s *Store) commitBatch(ctx context.Context, batch []*job) {
 
 // record runs jobs in one transaction, which commits once ready returns nil.
 func (s *Store) record(ctx context.Context, jobs []*job, ready func() error) error {
-	return s.Catalog.Update(ctx, func(tx *catalog.Tx) error {
-		var files []*deltafile.DeltaFile
+	var files []*deltafile.DeltaFile
+	err := s.Catalog.Update(ctx, func(tx *catalog.Tx) error {
 		for _, j := range jobs {
 			if j.err = nil; j.change != nil {
 				j.err = j.change(tx)
@@ -111,9 +100,8 @@ func (s *Store) record(ctx context.Context, jobs []*job, ready func() error) err
 				return j.err
 			}
 		}
-		// Numbered here, files become visible in the order of their Seqs, so
-		// that a reader who moves on by Seq misses none.
-		seq := s.clock.take(len(files))
+		// Numbered here, one replica's files become visible in the order of their Seqs.
+		seq := s.clock.take(tx.Now, len(files)) + tx.Lane
 		for _, file := range files {
 			file.Seq = seq
 			for i := range file.Deliveries {
@@ -126,4 +114,25 @@ func (s *Store) record(ctx context.Context, jobs []*job, ready func() error) err
 		}
 		return ready()
 	})
+	if errors.Is(err, catalog.ErrUnknownOutcome) && len(files) > 0 && s.arrived(ctx, files[0]) {
+		return nil
+	}
+	return err
+}
+
+// arrived looks whether a commit whose reply was lost went through after all,
+// which spares a sender with no idempotency key a duplicate.
+func (s *Store) arrived(ctx context.Context, file *deltafile.DeltaFile) bool {
+	if !s.Catalog.Shared() {
+		return false // after a failed sync, what can be read proves nothing
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	for ctx.Err() == nil {
+		if found, _ := s.Catalog.Has(ctx, file.DID); found {
+			return true
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return false
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/disk"
 	"github.com/deltagate/deltagate/dataplane/disk/disktest"
-	"github.com/deltagate/deltagate/dataplane/store"
 )
 
 // cutUnderLoad cuts the power while four senders write, and returns what is
@@ -57,13 +56,12 @@ func cutUnderLoad(t *testing.T, seed uint64, loss disktest.Loss, drop func(disk.
 	senders.Wait()
 	stop()
 
-	restarted, err := store.OpenEmbedded(t.Context(), after, nil, quiet)
+	restarted, _, err := tryOpen(t, after, nil)
 	if err != nil {
 		return err
 	}
-	defer restarted.Close()
 	for did, data := range ledger {
-		faults = errors.Join(faults, check(t, restarted.Store, did, data))
+		faults = errors.Join(faults, check(t, restarted, did, data))
 	}
 	return faults
 }
@@ -143,8 +141,11 @@ func TestContentOutlivesACommitOfUnknownOutcome(t *testing.T) {
 		}
 		return nil
 	}})
+	if _, err := put(t, s, true, []byte("in a pack")); err != nil {
+		t.Fatal(err)
+	}
 	armed.Store(true)
-	if _, err := put(t, s, true, make([]byte, 1<<20)); err == nil || len(objects(dir)) != 1 {
+	if _, err := put(t, s, true, make([]byte, 1<<20)); err == nil || len(objects(dir)) != 2 {
 		t.Errorf("got %v and the objects %v", err, objects(dir))
 	}
 }

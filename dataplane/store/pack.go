@@ -5,16 +5,21 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/deltagate/deltagate/dataplane/content"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
+
+// packLifetime ensures that a pack old enough to be pruned is never appended to.
+const packLifetime = time.Hour
 
 // openPack is the pack that batches are appended to. Only the group commit uses it.
 type openPack struct {
 	pack   content.Pack
 	id     deltafile.ObjectID
 	size   int64
+	opened time.Time
 	buffer bytes.Buffer
 }
 
@@ -43,16 +48,19 @@ func (s *Store) startPacking(ctx context.Context, batch []*job) (wait func() err
 
 func (s *Store) encodeBatch(ctx context.Context, batch []*job) error {
 	p := &s.pack
-	if p.pack == nil || p.pack.Full() {
+	if p.pack == nil || p.pack.Full() || time.Since(p.opened) > packLifetime {
 		if err := p.close(); err != nil {
 			s.log.Warn("could not close a pack", "error", err) // all that it acknowledged is synced
 		}
-		p.id, p.size = s.clock.objectID(), 0
-		pack, err := s.content.CreatePack(ctx, p.id)
+		id, err := s.objects.take(ctx, s.Catalog)
 		if err != nil {
 			return err
 		}
-		p.pack = pack
+		pack, err := s.content.CreatePack(ctx, id)
+		if err != nil {
+			return err
+		}
+		p.pack, p.id, p.size, p.opened = pack, id, 0, time.Now()
 	}
 	p.buffer.Reset()
 	encoder := content.NewEncoder(&p.buffer, p.id, p.size)

@@ -4,13 +4,10 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/content"
@@ -25,6 +22,7 @@ type Store struct {
 	content content.Store
 	log     *slog.Logger
 	clock   clock
+	objects objectIDs
 	chunks  chunkPool
 
 	jobs    chan *job
@@ -35,13 +33,13 @@ type Store struct {
 	signals map[string]chan struct{}
 }
 
-// Open checks that records and bytes belong together, and starts the group
-// commit. Closing the store leaves both open.
+// Open starts the group commit on halves that belong together. Closing the store leaves both open.
 func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, log *slog.Logger) (*Store, error) {
-	if err := pair(ctx, records, bytes); err != nil {
-		return nil, err
-	}
-	latest, err := records.LatestSeq(ctx, deltafile.SeqAt(time.Now()))
+	var latest deltafile.Seq
+	err := records.Update(ctx, func(tx *catalog.Tx) (err error) {
+		latest, err = tx.LatestSeq(deltafile.SeqAt(tx.Now))
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("read the catalog: %w", err)
 	}
@@ -49,7 +47,7 @@ func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, lo
 		Catalog: records,
 		content: bytes,
 		log:     log,
-		clock:   clock{last: latest},
+		clock:   clock{last: deltafile.SeqAt(latest.Time())},
 		jobs:    make(chan *job, maxBatchJobs),
 		stopped: make(chan struct{}),
 		signals: map[string]chan struct{}{},
@@ -65,37 +63,13 @@ func (s *Store) Close() error {
 	return s.pack.close()
 }
 
-// pair gives two new halves one identity, and refuses halves that differ.
-func pair(ctx context.Context, records *catalog.Catalog, bytes content.Store) error {
-	ours, recordsErr := records.Identity(ctx)
-	theirs, bytesErr := bytes.Identity(ctx)
-	empty, emptyErr := records.IsEmpty(ctx)
-	if err := errors.Join(recordsErr, bytesErr, emptyErr); err != nil {
-		return fmt.Errorf("read the store's identity: %w", err)
-	}
-	switch {
-	case theirs != "" && theirs == ours:
-		return nil
-	case theirs != "" || !empty:
-		return fmt.Errorf("the catalog (identity %q) and the content (identity %q) do not belong together; "+
-			"restore the missing half, or start with both empty", ours, theirs)
-	case ours == "":
-		// The catalog goes first: while it is empty, a crash here is harmless.
-		ours = uuid.NewString()
-		if err := records.Update(ctx, func(tx *catalog.Tx) error { return tx.SetIdentity(ours) }); err != nil {
-			return fmt.Errorf("write the store's identity: %w", err)
-		}
-	}
-	return bytes.SetIdentity(ctx, ours)
-}
-
 // NewReader returns a reader of verified content. Close it after use.
 func (s *Store) NewReader(ctx context.Context) *content.Reader {
 	return content.NewReader(ctx, s.content)
 }
 
 // Now returns the store's time, which no committed file lies beyond.
-func (s *Store) Now() deltafile.Seq { return s.clock.take(0) }
+func (s *Store) Now() deltafile.Seq { return s.clock.take(time.Now(), 0) }
 
 // Queued returns a channel that is signalled after deliveries to sink have
 // been committed. It serves one receiver.

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
+	"github.com/deltagate/deltagate/dataplane/backend"
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/content/contenttest"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
@@ -26,18 +27,28 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-var quiet = slog.New(slog.DiscardHandler)
-
 // open returns the store in dir, and a function that closes it before the test ends.
 func open(t *testing.T, dir string, tap *disk.Tap) (*store.Store, func()) {
 	t.Helper()
-	s, err := store.OpenEmbedded(t.Context(), dir, tap, quiet)
+	s, stop, err := tryOpen(t, dir, tap)
 	if err != nil {
 		t.Fatal(err)
 	}
-	stop := sync.OnceFunc(func() { _ = s.Close() }) // it fails by design once the power is cut
+	return s, stop
+}
+
+func tryOpen(t *testing.T, dir string, tap *disk.Tap) (*store.Store, func(), error) {
+	b, err := backend.Location{DataDir: dir, Tap: tap}.OpenToServe(t.Context())
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := store.Open(t.Context(), b.Catalog, b.Content, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, nil, errors.Join(err, b.Close())
+	}
+	stop := sync.OnceFunc(func() { _, _ = s.Close(), b.Close() }) // they fail by design once the power is cut
 	t.Cleanup(stop)
-	return s.Store, stop
+	return s, stop, nil
 }
 
 // put commits contents as one request.
@@ -178,7 +189,7 @@ func TestHalvesOfDifferentStoresAreRefused(t *testing.T) {
 				t.Fatal(err)
 			}
 			before := len(objects(dirs[0]))
-			_, err := store.OpenEmbedded(t.Context(), dirs[0], nil, quiet)
+			_, _, err := tryOpen(t, dirs[0], nil)
 			if err == nil || !strings.Contains(err.Error(), "do not belong together") || len(objects(dirs[0])) != before {
 				t.Errorf("got %v, with the objects %v", err, objects(dirs[0]))
 			}
@@ -189,7 +200,7 @@ func TestHalvesOfDifferentStoresAreRefused(t *testing.T) {
 func TestOneProcessHoldsAStoreAndOthersCannotReadIt(t *testing.T) {
 	dir := t.TempDir()
 	open(t, dir, nil)
-	if _, err := store.OpenEmbedded(t.Context(), dir, nil, quiet); err == nil || !strings.Contains(err.Error(), "in use") {
+	if _, _, err := tryOpen(t, dir, nil); err == nil || !strings.Contains(err.Error(), "in use") {
 		t.Errorf("a second open gives %v", err)
 	}
 	if info, err := os.Stat(filepath.Join(dir, "_store")); err != nil || info.Mode().Perm() != 0o700 {

@@ -123,7 +123,10 @@ func (u *Upload) startObject(expected int64) error {
 	if err := u.store.content.Need(u.ctx, expected); err != nil {
 		return err
 	}
-	id := u.store.clock.objectID()
+	id, err := u.store.objects.take(u.ctx, u.store.Catalog)
+	if err != nil {
+		return err
+	}
 	writer, err := u.store.content.Create(u.ctx, id)
 	if err != nil {
 		return err

@@ -9,30 +9,38 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-// due returns the names of the files that are due, in order.
-func (f *fixture) due(sink string, after catalog.Position, now deltafile.Seq) string {
+// due returns the names of the files that are due, in order, and takes none.
+func (f *fixture) due(sink string, after catalog.Position) string {
 	f.Helper()
 	var names []string
-	f.must(f.catalog.Due(f.Context(), sink, after, now, func(task *deltafile.Task) bool {
-		names = append(names, task.File.Name)
-		return task.File.Name != "stop"
-	}))
+	_, err := f.catalog.Claim(f.Context(), catalog.Claim{
+		Sink: sink, After: after, Now: deltafile.SeqAt(time.Now()), Limit: 100,
+		Offer: func(task *deltafile.Task) (take, more bool) {
+			names = append(names, task.File.Name)
+			return false, task.File.Name != "stop"
+		},
+	})
+	f.must(err)
 	return strings.Join(names, " ")
 }
 
 func outbox(f *fixture) {
 	one, two, three := f.file("one", "a", "b"), f.file("two", "a"), f.file("three", "a")
 	f.insert(one, two, three, f.file("stop", "c"), f.file("unseen", "c"))
-	later := deltafile.SeqAt(epoch.Add(time.Hour))
-	one.Deliveries[0].Due = later
-	f.settle(one, 0, deltafile.InFlight, "try later")
+	postpone := func(until time.Time) {
+		one.Deliveries[0].Due = deltafile.SeqAt(until)
+		f.settle(one, 0, deltafile.InFlight, "try later")
+	}
+	postpone(time.Now().Add(time.Hour))
+	notYet := f.due("a", catalog.Start)
+	postpone(epoch.Add(time.Hour))
 	afterTwo := catalog.PositionOf(&deltafile.Task{File: *two, Delivery: two.Deliveries[0]})
 	for _, c := range []struct{ got, want string }{
-		{f.due("a", catalog.Start, later-1), "two three"},
-		{f.due("a", catalog.Start, later), "two three one"},
-		{f.due("a", afterTwo, later), "three one"},
-		{f.due("b", catalog.Start, later), "one"},
-		{f.due("c", catalog.Start, later), "stop"},
+		{notYet, "two three"},
+		{f.due("a", catalog.Start), "two three one"},
+		{f.due("a", afterTwo), "three one"},
+		{f.due("b", catalog.Start), "one"},
+		{f.due("c", catalog.Start), "stop"},
 	} {
 		if c.got != c.want {
 			f.Errorf("due are %q, want %q", c.got, c.want)
@@ -73,7 +81,7 @@ func acknowledgements(f *fixture) {
 	f.insert(file)
 	acknowledge := func(at time.Time, want string) {
 		f.Helper()
-		f.update(func(tx *catalog.Tx) error { return tx.Acknowledge(file.Seq, at, "seen") })
+		f.update(func(tx *catalog.Tx) error { return tx.Acknowledge([]deltafile.Seq{file.Seq}, at, "seen") })
 		if got := f.get(file); got.AcknowledgedReason != want || got.Acknowledged.IsZero() != (want == "") {
 			f.Errorf("acknowledged at %v for %q, want %q", got.Acknowledged, got.AcknowledgedReason, want)
 		}

@@ -27,6 +27,9 @@ func Run(t *testing.T, place func(t *testing.T) (connect func() catalog.Database
 		"an acknowledgement covers only earlier errors": acknowledgements,
 		"imports keep their time and refuse a used did": imports,
 		"every filter selects exactly":                  filters,
+		"replicas that start together agree":            startTogether,
+		"object ids and sweeps are given out once":      givenOutOnce,
+		"claims in a shared catalog never overlap":      leases,
 		"paging misses and repeats nothing":             paging,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -96,7 +99,15 @@ func (f *fixture) settle(file *deltafile.DeltaFile, index int, state deltafile.S
 	f.Helper()
 	d := &file.Deliveries[index]
 	d.State, d.LastError, d.Attempts, d.Modified = state, lastError, d.Attempts+1, epoch.Add(time.Hour)
-	f.update(func(tx *catalog.Tx) error { return tx.Settle(&deltafile.Task{File: *file, Delivery: *d}) })
+	f.update(func(tx *catalog.Tx) error { return tx.Settle([]*deltafile.Task{{File: *file, Delivery: *d}}) })
+}
+
+func (f *fixture) latest() (seq deltafile.Seq) {
+	f.update(func(tx *catalog.Tx) (err error) {
+		seq, err = tx.LatestSeq(0)
+		return err
+	})
+	return seq
 }
 
 func records(f *fixture) {
@@ -109,7 +120,9 @@ func records(f *fixture) {
 		files = append(files, f.file("bulk", "a"))
 	}
 	f.insert(files...)
-	f.update(func(tx *catalog.Tx) error { return tx.SetIdentity("one") })
+	for _, id := range []string{"one", "two"} {
+		f.update(func(tx *catalog.Tx) error { return tx.OfferIdentity(catalog.Identity{ID: id, Role: catalog.Serving}) })
+	}
 	f.must(f.catalog.Close())
 
 	f.open()
@@ -118,11 +131,11 @@ func records(f *fixture) {
 			f.Errorf("got %.200v, want %.200v", got, want)
 		}
 	}
-	if identity, err := f.catalog.Identity(f.Context()); identity != "one" || err != nil {
+	if identity, err := f.catalog.Identity(f.Context()); identity.ID != "one" || err != nil {
 		f.Errorf("the identity is %q, %v", identity, err)
 	}
-	if latest, err := f.catalog.LatestSeq(f.Context(), 0); latest != files[len(files)-1].Seq || err != nil {
-		f.Errorf("the latest Seq is %d, %v", latest, err)
+	if latest := f.latest(); latest != files[len(files)-1].Seq {
+		f.Errorf("the latest Seq is %d", latest)
 	}
 	if _, err := f.catalog.Get(f.Context(), odd.DID, deltafile.Scope{"other"}); !errors.Is(err, deltafile.NotFound) {
 		f.Errorf("outside the scope: got %v", err)
@@ -137,7 +150,7 @@ func rollback(f *fixture) {
 	}); err == nil || errors.Is(err, catalog.ErrUnknownOutcome) {
 		f.Fatalf("a did was used twice: got %v", err)
 	}
-	if empty, err := f.catalog.IsEmpty(f.Context()); !empty || err != nil || f.due("a", catalog.Start, 1<<62) != "" {
+	if empty, err := f.catalog.IsEmpty(f.Context()); !empty || err != nil || f.due("a", catalog.Start) != "" {
 		f.Fatalf("something was left: %v", err)
 	}
 	f.insert(first)
@@ -207,7 +220,7 @@ func imports(f *fixture) {
 			f.Errorf("got %+v with %+v, %v", stored, got, err)
 		}
 	}
-	if latest, err := f.catalog.LatestSeq(f.Context(), 0); latest != native.Seq || err != nil {
-		f.Errorf("imports moved the clock to %d, %v", latest, err)
+	if latest := f.latest(); latest != native.Seq {
+		f.Errorf("imports moved the clock to %d", latest)
 	}
 }

@@ -3,11 +3,12 @@ package sqlite
 
 import (
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
-	"strings"
+	"regexp"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -63,16 +64,31 @@ func (dialect) Migrations() (goose.Dialect, fs.FS) {
 
 func (dialect) Contains(text, part string) string { return "instr(" + text + ", " + part + ") > 0" }
 
+// globSet finds the sets of a glob, which SQLite negates only with "^".
+var globSet = regexp.MustCompile(`(?s)\[[!^]?.[^\]]*\]?`)
+
 func (dialect) Glob(column, glob string) (condition, argument string) {
-	return column + " GLOB ?", strings.ReplaceAll(glob, "[!", "[^")
+	return column + " GLOB ?", globSet.ReplaceAllStringFunc(glob, func(set string) string {
+		if set[1] == '!' {
+			return "[^" + set[2:]
+		}
+		return set
+	})
 }
+
+func (dialect) In(column string, values []int64) (condition string, argument any) {
+	list, _ := json.Marshal(values) // numbers cannot fail
+	return column + " IN (SELECT value FROM json_each(?))", string(list)
+}
+
+func (dialect) Sharing() *catalog.Sharing { return nil }
 
 func (dialect) Classify(err error) error {
 	switch {
 	case errors.Is(err, sqlite3.FULL) || disk.IsFull(err):
 		return deltafile.Full.Errorf("out of disk space: %w", err)
 	case errors.Is(err, sqlite3.BUSY):
-		return deltafile.Unavailable.Errorf("another program has locked the catalog: %w", err)
+		return &deltafile.Outage{What: "the catalog", Cause: err}
 	}
 	return err
 }

@@ -3,11 +3,13 @@ package contenttest
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"math/rand/v2"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/deltagate/deltagate/dataplane/content"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
@@ -20,6 +22,21 @@ func Bytes(seed byte, size int) []byte {
 	return data
 }
 
+// Flip damages one byte of an object.
+func Flip(ctx context.Context, s content.Store, object content.Object, at int64) error {
+	r, err := s.Open(ctx, object.ID, 0, object.Size)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return err
+	}
+	data[at] ^= 1
+	return put(ctx, s, object.ID, data)
+}
+
 // Run tests a backend. place makes an empty place, and returns a function that
 // opens the store there, as often as it is called.
 func Run(t *testing.T, place func(t *testing.T) (open func() content.Store)) {
@@ -28,7 +45,7 @@ func Run(t *testing.T, place func(t *testing.T) (open func() content.Store)) {
 		"objects read back, whole and in part": readBack,
 		"an object appears only on commit":     atomicity,
 		"a pack takes batches":                 packs,
-		"removal":                              removal,
+		"removal and listing":                  removal,
 		"many writers at once":                 concurrency,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -45,8 +62,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func put(t *testing.T, s content.Store, id deltafile.ObjectID, data []byte) error {
-	w, err := s.Create(t.Context(), id)
+func put(ctx context.Context, s content.Store, id deltafile.ObjectID, data []byte) error {
+	w, err := s.Create(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -92,10 +109,10 @@ func identity(t *testing.T, open func() content.Store) {
 }
 
 func readBack(t *testing.T, open func() content.Store) {
-	sizes := []int{1, 4096, 1<<20 - 1, 1 << 20, 3<<20 + 4096, 3<<20 + 17}
+	sizes := []int{1, 4096, 1<<20 - 1, 1 << 20, 3<<20 + 4096, 32 << 20, 65<<20 + 17}
 	s := open()
 	for i, size := range sizes {
-		must(t, put(t, s, deltafile.ObjectID(i+1), Bytes(byte(i), size)))
+		must(t, put(t.Context(), s, deltafile.ObjectID(i+1), Bytes(byte(i), size)))
 	}
 	s = open()
 	for i, size := range sizes {
@@ -110,7 +127,7 @@ func atomicity(t *testing.T, open func() content.Store) {
 	s := open()
 	w, err := s.Create(t.Context(), 1)
 	must(t, err)
-	_, err = w.Write(Bytes(1, 2<<20))
+	_, err = w.Write(Bytes(1, 33<<20))
 	must(t, err)
 	expectMissing(t, s, 1)
 	must(t, w.Abort())
@@ -142,27 +159,40 @@ func packs(t *testing.T, open func() content.Store) {
 
 func removal(t *testing.T, open func() content.Store) {
 	s := open()
-	must(t, put(t, s, 1, []byte("one")))
-	must(t, put(t, s, 2, []byte("two")))
+	must(t, put(t.Context(), s, 1, []byte("one")))
+	must(t, put(t.Context(), s, 2, []byte("two")))
 	must(t, s.Remove(t.Context(), 1))
 	must(t, s.Remove(t.Context(), 1))
 	expectMissing(t, s, 1)
 	expect(t, s, 2, 0, 3, []byte("two"))
+	expect(t, s, 2, 3, 1, nil)
+
+	must(t, s.SetIdentity(t.Context(), "no object"))
+	must(t, s.Tidy(t.Context()))
+	var listed []content.Object
+	must(t, s.List(t.Context(), func(object content.Object) error {
+		listed = append(listed, object)
+		return nil
+	}))
+	if len(listed) != 1 || listed[0].ID != 2 || listed[0].Size != 3 || time.Since(listed[0].Modified).Abs() > time.Hour {
+		t.Errorf("the listing is %v", listed)
+	}
 }
 
-// concurrency holds more writers open than a backend will have large buffers for.
+// concurrency holds more in open writers than a backend will keep in memory.
 func concurrency(t *testing.T, open func() content.Store) {
 	s := open()
 	var writers sync.WaitGroup
 	start := make(chan struct{})
 	for i := range 40 {
-		id, data := deltafile.ObjectID(i+1), Bytes(byte(i), 100_000+i)
+		id, data := deltafile.ObjectID(i+1), Bytes(byte(i), 2_500_000+i)
 		w, err := s.Create(t.Context(), id)
+		must(t, err)
+		_, err = w.Write(data)
 		must(t, err)
 		writers.Go(func() {
 			<-start
-			_, err := w.Write(data)
-			if err = errors.Join(err, w.Commit()); err != nil {
+			if err := w.Commit(); err != nil {
 				t.Error(err)
 			}
 			expect(t, s, id, 0, len(data), data)

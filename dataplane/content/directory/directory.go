@@ -4,7 +4,6 @@ package directory
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -32,6 +31,9 @@ type Store struct {
 	shards map[string]bool // those known to exist durably
 }
 
+// View opens the store in dir beside the process that holds it, for all but creating objects.
+func View(dir *disk.Dir) *Store { return &Store{dir: dir, shards: map[string]bool{}} }
+
 // Open opens the store in dir. The caller must hold the only access to it.
 func Open(dir *disk.Dir) (*Store, error) {
 	if err := dir.Remove(incoming); err != nil {
@@ -40,13 +42,7 @@ func Open(dir *disk.Dir) (*Store, error) {
 	if err := dir.Mkdir(incoming); err != nil {
 		return nil, err
 	}
-	return &Store{dir: dir, shards: map[string]bool{}}, nil
-}
-
-// objectName shards by the leading digits of the id, which change every 76 hours.
-func objectName(id deltafile.ObjectID) string {
-	name := fmt.Sprintf("%016x", uint64(id))
-	return name[:4] + "/" + name
+	return View(dir), nil
 }
 
 func (s *Store) ensureShard(name string) error {
@@ -80,9 +76,9 @@ func (s *Store) Need(_ context.Context, size int64) error { return classify(s.di
 
 // Open implements content.Store.
 func (s *Store) Open(_ context.Context, id deltafile.ObjectID, offset, size int64) (io.ReadCloser, error) {
-	file, err := s.dir.Root().Open(objectName(id))
+	file, err := s.dir.Root().Open(content.Name(id))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: object %016x is missing", content.ErrDamaged, id)
+		return nil, content.Missing(id)
 	}
 	if err != nil {
 		return nil, err
@@ -95,8 +91,29 @@ func (s *Store) Open(_ context.Context, id deltafile.ObjectID, offset, size int6
 
 // Remove implements content.Store.
 func (s *Store) Remove(_ context.Context, id deltafile.ObjectID) error {
-	return s.dir.Remove(objectName(id))
+	return s.dir.Remove(content.Name(id))
 }
+
+// List implements content.Store.
+func (s *Store) List(_ context.Context, visit func(content.Object) error) error {
+	return fs.WalkDir(s.dir.Root().FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		id, isObject := content.ParseName(name)
+		if err != nil || !isObject {
+			return err
+		}
+		info, err := entry.Info()
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // its writer has just given up
+		}
+		if err != nil {
+			return err
+		}
+		return visit(content.Object{ID: id, Size: info.Size(), Modified: info.ModTime()})
+	})
+}
+
+// Tidy has nothing to do, since Open has done it.
+func (s *Store) Tidy(context.Context) error { return nil }
 
 // classify marks a lack of space as such. The reserve's message is fit for a
 // sender; the kernel's names our paths.

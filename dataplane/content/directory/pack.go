@@ -27,7 +27,7 @@ type pack struct {
 
 // CreatePack implements content.Store.
 func (s *Store) CreatePack(_ context.Context, id deltafile.ObjectID) (content.Pack, error) {
-	p := &pack{store: s, name: objectName(id)}
+	p := &pack{store: s, name: content.Name(id)}
 	err := s.ensureShard(p.name)
 	if err == nil {
 		p.file, err = s.dir.Create(p.name)

@@ -54,7 +54,7 @@ type writer struct {
 
 // Create implements content.Store.
 func (s *Store) Create(_ context.Context, id deltafile.ObjectID) (content.Writer, error) {
-	name := objectName(id)
+	name := content.Name(id)
 	w := &writer{store: s, name: name, temporary: path.Join(incoming, path.Base(name))}
 	err := s.ensureShard(name)
 	if err == nil {

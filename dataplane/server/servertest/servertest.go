@@ -13,6 +13,7 @@ import (
 
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/auth"
+	"github.com/deltagate/deltagate/dataplane/backend"
 	"github.com/deltagate/deltagate/dataplane/server"
 )
 
@@ -37,9 +38,9 @@ func Default() *bundle.Bundle {
 type Server struct {
 	*server.Server
 	URL, SinkURL, MetricsURL string
-	DataDir                  string
-	Log, Audit               *Buffer
-	Client                   *http.Client
+	backend.Location
+	Log, Audit *Buffer
+	Client     *http.Client
 	// Stop ends the server gracefully. The end of the test does so too.
 	Stop func() error
 }
@@ -49,7 +50,7 @@ func Start(t testing.TB, config *bundle.Bundle, adjust ...func(*server.Options))
 	t.Helper()
 	s := &Server{Log: &Buffer{}, Audit: &Buffer{}, Client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
 	options := server.Options{
-		DataDir: t.TempDir(), Auth: auth.Auto,
+		Location: backend.Location{DataDir: t.TempDir()}, Auth: auth.Auto,
 		Log: slog.New(slog.NewTextHandler(s.Log, nil)), Audit: slog.New(slog.NewJSONHandler(s.Audit, nil)),
 	}
 	options.Listener, s.URL = listen(t)
@@ -58,7 +59,7 @@ func Start(t testing.TB, config *bundle.Bundle, adjust ...func(*server.Options))
 	for _, change := range adjust {
 		change(&options)
 	}
-	s.DataDir = options.DataDir
+	s.Location = options.Location
 
 	var err error
 	if s.Server, err = server.Open(t.Context(), options, config); err != nil {

@@ -1,7 +1,11 @@
 -- +goose Up
 -- Times are Unix microseconds, and 0 for never.
 CREATE TABLE identity (
-	identity TEXT NOT NULL
+	identity    TEXT NOT NULL,
+	role        TEXT NOT NULL,
+	migration   TEXT NOT NULL DEFAULT '',
+	next_object INTEGER NOT NULL DEFAULT 0,
+	swept       INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 -- The long columns come last, so that a scan of the others skips their overflow pages.
@@ -32,6 +36,7 @@ CREATE TABLE deliveries (
 	flow          TEXT NOT NULL,
 	state         TEXT NOT NULL,
 	due           INTEGER NOT NULL,
+	lease         INTEGER NOT NULL DEFAULT 0, -- always 0: one process needs none
 	attempts      INTEGER NOT NULL DEFAULT 0,
 	failing_since INTEGER NOT NULL DEFAULT 0,
 	modified      INTEGER NOT NULL DEFAULT 0,
@@ -56,8 +61,7 @@ CREATE TABLE imported_objects (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE receipts (
-	id          INTEGER PRIMARY KEY,
-	key         BLOB NOT NULL UNIQUE,
+	key         BLOB PRIMARY KEY,
 	expires     INTEGER NOT NULL,
 	fingerprint BLOB NOT NULL,
 	dids        BLOB NOT NULL

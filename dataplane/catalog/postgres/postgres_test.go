@@ -1,0 +1,75 @@
+package postgres_test
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/deltagate/deltagate/dataplane/catalog"
+	"github.com/deltagate/deltagate/dataplane/catalog/catalogtest"
+	"github.com/deltagate/deltagate/dataplane/catalog/postgres"
+	"github.com/deltagate/deltagate/dataplane/catalog/sqlite"
+	"github.com/deltagate/deltagate/test/services"
+)
+
+func TestMain(m *testing.M) {
+	defer services.StopAll()
+	m.Run()
+}
+
+func connect(t *testing.T, url string) catalog.Database {
+	db, err := postgres.Open(url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return db
+}
+
+func TestConformance(t *testing.T) {
+	for name, server := range map[string]func(testing.TB) *services.Process{"direct": services.Postgres, "PgBouncer": services.PgBouncer} {
+		t.Run(name, func(t *testing.T) {
+			address := server(t).Address
+			catalogtest.Run(t, func(t *testing.T) func() catalog.Database {
+				url := services.DatabaseURL(address, services.NewDatabase(t))
+				return func() catalog.Database { return connect(t, url) }
+			})
+		})
+	}
+}
+
+func TestAGlobMeansWhatItDoesInSQLite(t *testing.T) {
+	shared := connect(t, services.DatabaseURL(services.Postgres(t).Address, "postgres"))
+	defer shared.Close()
+	embedded, err := sqlite.Open(t.TempDir()+"/catalog.db", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer embedded.Close()
+	piece := rapid.SampledFrom([]string{"a", "c", "é", "*", "?", "[", "]", "[!", "[^", "-", `\`, ".", "\n", "[a-c]", "[!a]", "[]a]", "[c-a]", "[a-]"})
+	names := []string{"", "a", "b", "c", "é", "]", "-", "!", "^", "[", `\`, "\n", "ab", "a]", "aé.", "a\nc"}
+	rapid.Check(t, func(r *rapid.T) {
+		glob := strings.Join(rapid.SliceOfN(piece, 1, 4).Draw(r, "glob"), "")
+		for _, name := range names {
+			var matches [2]bool
+			for i, db := range []catalog.Database{embedded, shared} {
+				condition, pattern := db.Dialect.Glob("CAST(? AS TEXT)", glob)
+				if sharing := db.Dialect.Sharing(); sharing != nil {
+					condition = sharing.Rebind(condition)
+				}
+				if err := db.Reader.QueryRow("SELECT "+condition, name, pattern).Scan(&matches[i]); err != nil {
+					r.Fatal(err)
+				}
+			}
+			if matches[0] != matches[1] {
+				r.Fatalf("%q on %q: SQLite says %t", glob, name, matches[0])
+			}
+		}
+	})
+}
+
+func TestABrokenURLIsNotQuoted(t *testing.T) {
+	if _, err := postgres.Open("postgres://user:hunter2/%@127.0.0.1:port/db"); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
+	}
+}
