@@ -63,6 +63,7 @@ func newRoot() *cobra.Command {
 	}
 	addGroup(root, "Run a server:", newSink(), newServe(), newValidate())
 	addGroup(root, "Work with a server's files:", newSend(), newList(), newShow(), newCat(), newAnnotate(), newExport(), newImport())
+	addGroup(root, "Look after a store:", newVerify(), newBackup(), newRestore(), newMigrate())
 	return root
 }
 

@@ -30,10 +30,15 @@ func Stream(file *os.File) (*File, error) {
 	return &File{Writer: file, file: file}, err
 }
 
+// Gzipped reports whether a file's name calls for gzip.
+func Gzipped(path string) bool {
+	return strings.EqualFold(filepath.Ext(path), ".gz") || strings.EqualFold(filepath.Ext(path), ".tgz")
+}
+
 // Create prepares to write path, for its owner alone and gzipped if it ends in
 // .gz or .tgz. Unless replace is set, a file that exists is an fs.ErrExist.
 func Create(path string, replace bool) (*File, error) {
-	compress := strings.EqualFold(filepath.Ext(path), ".gz") || strings.EqualFold(filepath.Ext(path), ".tgz")
+	compress := Gzipped(path)
 	f, err := create(path, replace)
 	if err != nil {
 		if cause, ok := errors.AsType[*fs.PathError](err); ok {

@@ -10,6 +10,8 @@ const (
 
 	// Below minLinger, a wait costs more than the sync that it may save.
 	minLinger, maxLinger = time.Millisecond, 10 * time.Millisecond
+	// Above lingerBytes, a batch is better written while the next one arrives.
+	lingerBytes = 1 << 20
 )
 
 // batcher forms batches. Senders that wait for their answers tend to split into
@@ -45,7 +47,7 @@ func (b *batcher) next() []*job {
 		switch {
 		case len(b.batch) == 0 || len(b.jobs) > 0:
 			j = <-b.jobs
-		case patience != nil && len(b.batch) < b.expected:
+		case patience != nil && len(b.batch) < b.expected && bytes < lingerBytes:
 			select {
 			case j = <-b.jobs:
 			case <-patience:

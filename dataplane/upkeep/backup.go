@@ -79,7 +79,7 @@ func Backup(ctx context.Context, dataDir string, out io.Writer, progress Progres
 	if err := w.addCatalog(ctx, work.Path(backend.CatalogFile), progress); err != nil {
 		return nil, err
 	}
-	advance := progress("content", bytes, Bytes)
+	advance := progress("Copying content", bytes, Bytes)
 	for _, object := range objects {
 		if err = w.begin(backend.ContentDir+"/"+content.Name(object.ID), object.Size); err == nil {
 			err = copyObject(ctx, w, b.Content, object, advance)
@@ -149,7 +149,7 @@ func (w *backupWriter) addCatalog(ctx context.Context, path string, progress Pro
 		return err
 	}
 	digest := sha256.New()
-	_, err = io.Copy(io.MultiWriter(w, digest), &meter{ctx, file, progress("catalog", info.Size(), Bytes)})
+	_, err = io.Copy(io.MultiWriter(w, digest), &meter{ctx, file, progress("Copying the catalog", info.Size(), Bytes)})
 	w.manifest.CatalogSHA256 = digest.Sum(nil)
 	return err
 }

@@ -57,7 +57,7 @@ func Migrate(ctx context.Context, to backend.Location, progress Progress) ([]Dam
 
 	// Both get a mark of this run, so that no abandoned attempt can pass for the copy.
 	original.Migration = uuid.NewString()
-	advance := progress("retire the original", 2, Rows)
+	advance := progress("Retiring the original", 2, Rows)
 	if err := setRole(ctx, target, catalog.Receiving, original.Migration, advance); err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func finish(ctx context.Context, original catalog.Identity, target *backend.Back
 	if copied.Migration != original.Migration {
 		return errors.New("this store has been migrated already, and not to this database")
 	}
-	return setRole(ctx, target, catalog.Serving, original.Migration, progress("open the copy", 1, Rows))
+	return setRole(ctx, target, catalog.Serving, original.Migration, progress("Opening the copy", 1, Rows))
 }
 
 func setRole(ctx context.Context, b *backend.Backend, role catalog.Role, migration string, advance func(int64)) error {
@@ -96,7 +96,7 @@ func copyStore(ctx context.Context, source, target *backend.Backend, progress Pr
 	// Records start over each time, since the original may have served in between.
 	rows, err := source.Catalog.Rows(ctx)
 	if err == nil {
-		err = target.Catalog.CopyFrom(ctx, source.Catalog, progress("records", rows, Rows))
+		err = target.Catalog.CopyFrom(ctx, source.Catalog, progress("Copying records", rows, Rows))
 	}
 	if err != nil {
 		return nil, err
@@ -105,11 +105,11 @@ func copyStore(ctx context.Context, source, target *backend.Backend, progress Pr
 		return nil, errors.Join(fmt.Errorf("the database has %d of %d rows", arrived, rows), err)
 	}
 
-	damaged, err := readAll(ctx, target, progress("verify", inv.bytes, Bytes))
+	damaged, err := readAll(ctx, target, progress("Verifying", inv.bytes, Bytes))
 	if err != nil || len(damaged) == 0 {
 		return nil, err
 	}
-	return damaged, blameOriginal(ctx, source, damaged, progress("verify the original", inv.bytes, Bytes))
+	return damaged, blameOriginal(ctx, source, damaged, progress("Verifying the original", inv.bytes, Bytes))
 }
 
 // blameOriginal fails unless the original has all the damage that the copy has.
@@ -144,7 +144,7 @@ func copyObjects(ctx context.Context, inv *inventory, from, to content.Store, pr
 	for _, object := range present {
 		sizes[object.ID] = object.Size
 	}
-	advance := progress("content", bytes, Bytes)
+	advance := progress("Copying content", bytes, Bytes)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallel / 2)
 	for _, object := range objects {

@@ -44,7 +44,7 @@ func Restore(ctx context.Context, dataDir string, backup io.Reader, size int64, 
 	}
 	defer func() { err = errors.Join(err, data.Remove(stagingDir)) }()
 
-	if err := unpack(ctx, data, &meter{ctx, backup, progress("restore", size, Bytes)}); err != nil {
+	if err := unpack(ctx, data, &meter{ctx, backup, progress("Restoring", size, Bytes)}); err != nil {
 		return nil, err
 	}
 	staged, err := backend.Location{DataDir: data.Path(stagingDir)}.Open(ctx, backend.Hold)

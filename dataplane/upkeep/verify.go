@@ -53,7 +53,7 @@ func Verify(ctx context.Context, b *backend.Backend, pruneBefore time.Time, prog
 		return nil, err
 	}
 	report := &Report{Contents: inv.contents, Bytes: inv.bytes, Strays: []Stray{}}
-	if report.Damaged, err = readAll(ctx, b, progress("verify", inv.bytes, Bytes)); err != nil {
+	if report.Damaged, err = readAll(ctx, b, progress("Verifying", inv.bytes, Bytes)); err != nil {
 		return nil, err
 	}
 	// Reading took time, in which a server may have recorded more.

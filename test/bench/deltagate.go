@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/deltagate/deltagate/test/services"
 )
 
 const (
@@ -95,25 +97,30 @@ func (r *run) serveFrom(dataDir string, mode sinkMode, flags ...string) (*server
 		args = append(args, "--sink-url", sinkName+"=http://"+sink.api, "--sink-token", token)
 	}
 	var sinkAddress string
-	if err := errors.Join(r.configure(mode), pickAddresses(&s.address, &s.metrics, &sinkAddress)); err != nil {
+	if err := errors.Join(r.configure(mode), services.FreeAddresses(&s.address, &s.metrics, &sinkAddress)); err != nil {
 		return nil, err
 	}
 	cmd, err := r.command("deltagate", append(args, "--listen", s.address, "--metrics-listen", s.metrics, "--sink-listen", sinkAddress)...)
 	if err != nil {
 		return nil, err
 	}
+	cmd.Env, r.server = append(cmd.Env, r.env...), s
 	s.startup, err = r.start(cmd, r.answers(s.address, "/readyz"))
 	return s, err
 }
 
 // delivered is a counter. The metric is absent until the first delivery.
 func (s *server) delivered() (int64, error) {
+	return s.metric(`deltagate_delivered_files_total{sink="` + sinkName + `"}`)
+}
+
+func (s *server) metric(series string) (int64, error) {
 	var page bytes.Buffer
 	if err := get(s.run.ctx, s.metrics, "/metrics", &page); err != nil {
 		return 0, err
 	}
 	for line := range strings.Lines(page.String()) {
-		if value, ok := strings.CutPrefix(line, `deltagate_delivered_files_total{sink="`+sinkName+`"}`); ok {
+		if value, ok := strings.CutPrefix(line, series); ok {
 			n, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
 			return int64(n), err
 		}
@@ -128,7 +135,7 @@ type sink struct {
 
 func (r *run) startSink() (*sink, error) {
 	s := &sink{deliveryDir: r.path("sink", dataSource)}
-	if err := pickAddresses(&s.address, &s.api); err != nil {
+	if err := services.FreeAddresses(&s.address, &s.api); err != nil {
 		return nil, err
 	}
 	cmd, err := r.command("deltagate", "sink", "--listen", s.address, "--api-listen", s.api, "--api-token", token, "--dir", r.path("sink"))

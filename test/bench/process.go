@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -109,7 +108,6 @@ func (p *process) stop() (int64, error) {
 	return peak, err
 }
 
-// interrupt sends SIGINT, since on SIGTERM PostgreSQL waits for its clients.
 func (p *process) interrupt() {
 	_ = p.cmd.Process.Signal(os.Interrupt) // It fails only if the process has ended.
 	select {
@@ -124,17 +122,4 @@ func (p *process) failure(what string) error {
 	output, err := os.ReadFile(p.logFile)
 	tail := output[max(0, len(output)-2*kiB):]
 	return errors.Join(fmt.Errorf("%s %s (%s):\n%s", filepath.Base(p.cmd.Path), what, p.cmd.ProcessState, tail), err)
-}
-
-// pickAddresses sets each address to a different free port on loopback.
-func pickAddresses(addresses ...*string) error {
-	for _, address := range addresses {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return err
-		}
-		defer listener.Close()
-		*address = listener.Addr().String()
-	}
-	return nil
 }

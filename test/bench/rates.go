@@ -1,6 +1,10 @@
 package main
 
-import "time"
+import (
+	"time"
+
+	"github.com/deltagate/deltagate/test/services"
+)
 
 // ingest measures files accepted. Each gets its row in the outbox, as it gets
 // a flow row from the baseline, but none is delivered.
@@ -64,7 +68,7 @@ func sinkAlone(t traffic) measure {
 func plainSink(t traffic) measure {
 	return func(r *run) (float64, error) {
 		var address string
-		if err := pickAddresses(&address); err != nil {
+		if err := services.FreeAddresses(&address); err != nil {
 			return 0, err
 		}
 		cmd, err := r.command("plainsink", "-listen", address, "-dir", r.dir)

@@ -39,6 +39,7 @@ type result struct {
 	workload
 	ours, theirs []float64
 	peak         int64
+	note         string
 	err          error
 }
 
@@ -74,6 +75,9 @@ func (res result) row() []string {
 	}
 	if res.peak > memoryLimit {
 		verdict += fmt.Sprintf("; memory MISSED, over %d MiB", memoryLimit/miB)
+	}
+	if res.note != "" {
+		verdict += "; " + res.note
 	}
 	return []string{res.name, res.unit, number(ours), theirs, ratio, res.target.String(), number(float64(res.peak) / miB), verdict}
 }

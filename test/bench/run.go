@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/deltagate/deltagate/test/services"
 )
 
 // patience is how long anything may go without progress before its run fails.
@@ -51,13 +53,13 @@ func tempDir(parent, prefix string) (string, error) {
 func (b *bench) measure(ctx context.Context, w workload) result {
 	res := result{workload: w}
 	for i := 0; i < b.runs && (i == 0 || !w.once); i++ {
-		figure, peak, err := b.runOnce(ctx, w.deltagate)
+		figure, r, err := b.runOnce(ctx, w.deltagate)
 		if err != nil {
 			res.err = err
 			break
 		}
 		log.Printf("%s: deltagate %s %s", w.name, number(figure), w.unit)
-		res.ours, res.peak = append(res.ours, figure), max(res.peak, peak)
+		res.ours, res.peak, res.note = append(res.ours, figure), max(res.peak, r.peak), r.note
 
 		if w.baseline == nil || b.skipBaseline {
 			continue
@@ -78,18 +80,25 @@ type run struct {
 	ctx       context.Context
 	dir       string
 	processes []*process
-	peak      int64 // the most memory that one of its stopped deltagate processes had
+	services  []*services.Process
+	env       []string // more settings for deltagate serve
+	server    *server  // the last one started
+	note      string   // goes into the report
+	peak      int64    // the most memory that one of its stopped deltagate processes had
 }
 
-func (b *bench) runOnce(ctx context.Context, m measure) (figure float64, peak int64, err error) {
+func (b *bench) runOnce(ctx context.Context, m measure) (figure float64, r *run, err error) {
 	dir, err := tempDir(b.root, "run-")
 	if err != nil {
-		return 0, 0, err
+		return 0, nil, err
 	}
-	r := &run{bench: b, ctx: ctx, dir: dir}
+	r = &run{bench: b, ctx: ctx, dir: dir}
 	figure, err = m(r)
-	err = errors.Join(err, r.stopAll(), os.RemoveAll(dir))
-	return figure, r.peak, err
+	err = errors.Join(err, r.stopAll())
+	for _, service := range r.services {
+		service.Stop()
+	}
+	return figure, r, errors.Join(err, os.RemoveAll(dir))
 }
 
 // stopAll stops the newest process first, since it may depend on older ones.

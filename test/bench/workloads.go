@@ -34,6 +34,10 @@ func workloads(o options) []workload {
 			deltagate: ingest(ours), baseline: baselineIngest(theirs),
 		}
 	}
+	sharedRow := func(w workload) workload {
+		w.name, w.deltagate = "shared/"+w.name, onShared(w.deltagate)
+		return w
+	}
 	searchRow := func(name string, filter api.Filter) workload {
 		return workload{name: name, unit: "ms", target: atMost(1000), deltagate: findSought(o.records, filter)}
 	}
@@ -95,5 +99,17 @@ func workloads(o options) []workload {
 		searchRow("search/by-name", api.Filter{Name: soughtName}),
 		searchRow("search/by-metadata", api.Filter{Metadata: soughtMetadata}),
 		searchRow("search/by-annotation", api.Filter{Annotations: soughtAnnotations}),
+
+		sharedRow(ingestRow("ingest/1KiB/64-connections", small, small, 8)),
+		sharedRow(ingestRow("ingest/1KiB/1-connection", files(kiB, 1), files(kiB, 1), 0.9)),
+		sharedRow(ingestRow("ingest/64KiB/64-connections", files(64*kiB, 64), files(64*kiB, 64), 3)),
+		sharedRow(ingestRow("ingest/16MiB/4-connections", files(16*miB, 4), files(16*miB, 4), 0.95)),
+		sharedRow(ingestRow("ingest/10000-flowfiles", flowFiles(10_000), small, 50)),
+		sharedRow(workload{
+			name: "deliver/separate-sink", unit: "files/s", target: atLeast(7),
+			deltagate: deliver(small, separateSink), baseline: baselineDeliver(small),
+		}),
+		sharedRow(workload{name: "memory/large-file", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(largeFile), once: true}),
+		sharedRow(workload{name: "memory/1000-slow-senders", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(slowSenders), once: true}),
 	}
 }

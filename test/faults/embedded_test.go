@@ -14,7 +14,10 @@ func TestKillUnderLoad(t *testing.T) {
 	dir, l := t.TempDir(), newLedger(t)
 	for round := range 6 {
 		p := binary.Serve(t, dir)
-		l.load(200+100*round, p.Kill, p.URL)
+		l.load(t, func(await func(int)) {
+			await(200 + 100*round)
+			p.Kill()
+		}, p.URL)
 	}
 	if len(l.inDoubt) == 0 {
 		t.Fatal("no kill met a request")
@@ -34,7 +37,10 @@ func TestPowerCutUnderLoad(t *testing.T) {
 			power, l := disktest.NewPower(t), newLedger(t)
 			s := servertest.Start(t, servertest.Default(), func(o *server.Options) { o.DataDir, o.Tap = power.Dir, power.Tap() })
 			var after string
-			l.load(200, func() { after = power.Cut(loss) }, s.URL)
+			l.load(t, func(await func(int)) {
+				await(200)
+				after = power.Cut(loss)
+			}, s.URL)
 			_ = s.Stop() // it has no disk any more
 
 			// Whatever was acknowledged after the cut would be missing here.

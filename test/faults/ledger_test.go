@@ -3,6 +3,7 @@
 package faults_test
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -14,14 +15,19 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/dataplane/content/contenttest"
 	"github.com/deltagate/deltagate/dataplane/server/servertest"
 	"github.com/deltagate/deltagate/test/binary"
+	"github.com/deltagate/deltagate/test/services"
 )
 
-func TestMain(m *testing.M) { binary.Main(m) }
+func TestMain(m *testing.M) {
+	defer services.StopAll()
+	binary.Main(m)
+}
 
 const senders = 8
 
@@ -83,29 +89,41 @@ func (l *ledger) send(url string, f file) (err error) {
 	return err
 }
 
-// load sends files of mixed sizes to the servers. After count of them it calls
-// fault, and goes on for as many again. A sender stops at its first failure.
-func (l *ledger) load(count int, fault func(), urls ...string) {
+// load sends files of mixed sizes to the servers while script runs. The script
+// can wait until some more of them have been acknowledged.
+func (l *ledger) load(t *testing.T, script func(await func(more int)), urls ...string) {
 	l.loads++
+	ctx, stop := context.WithTimeout(t.Context(), 3*time.Minute)
 	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
 	for sender := range senders {
 		running.Go(func() {
 			random := rand.New(rand.NewPCG(l.loads, uint64(sender)))
-			for i := range 2 * count / senders {
-				if sender == 0 && i == count/senders {
-					running.Go(fault)
-				}
+			for i := 0; ctx.Err() == nil; i++ {
 				f := file{name: fmt.Sprintf("%d-%d-%d", l.loads, sender, i), seed: byte(random.Uint32()), size: random.IntN(3000)}
-				if random.IntN(30) == 0 {
-					f.size = random.IntN(1_500_000)
+				if random.IntN(50) == 0 {
+					f.size = random.IntN(1_000_000)
 				}
-				if l.send(urls[sender%len(urls)], f) != nil {
-					return
+				if l.send(urls[random.IntN(len(urls))], f) != nil {
+					time.Sleep(20 * time.Millisecond)
 				}
 			}
 		})
 	}
-	running.Wait()
+	script(func(more int) {
+		before, _ := l.counts()
+		servertest.Eventually(t, "more files are acknowledged", func() bool {
+			now, _ := l.counts()
+			return now >= before+more
+		})
+	})
+}
+
+func (l *ledger) counts() (acknowledged, inDoubt int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.acknowledged), len(l.inDoubt)
 }
 
 // verify resends what is in doubt, as a sender would. Then every file must be

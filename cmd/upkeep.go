@@ -1,0 +1,203 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/spf13/cobra"
+
+	"github.com/deltagate/deltagate/cli/outfile"
+	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/dataplane/backend"
+	"github.com/deltagate/deltagate/dataplane/upkeep"
+)
+
+// withSteps runs work under a display of its progress.
+func withSteps[T any](work func(upkeep.Progress) (T, error)) (T, error) {
+	tuneMemory()
+	var steps terminal.Steps
+	defer steps.End()
+	return work(func(step string, total int64, unit upkeep.Unit) func(int64) {
+		return steps.Begin(step, total, unit == upkeep.Bytes)
+	})
+}
+
+func newBackup() *cobra.Command {
+	var dataDir, file string
+	var force bool
+	cmd := &cobra.Command{
+		Use:     "backup",
+		Short:   "Copy an embedded store as it is at one instant, while its server runs",
+		Example: "  deltagate backup -f store.tar\n  kubectl exec deploy/deltagate -- deltagate backup > store.tar",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			var out *outfile.File
+			switch {
+			case file != "-":
+				out, err = outfile.Create(file, force)
+			case terminal.Is(os.Stdout):
+				err = usagef("a backup is not for a terminal; name a file with -f, or redirect the output")
+			default:
+				out, err = outfile.Stream(os.Stdout)
+			}
+			if err != nil {
+				return err
+			}
+			defer out.Close()
+			manifest, err := withSteps(func(progress upkeep.Progress) (*upkeep.Manifest, error) {
+				return upkeep.Backup(cmd.Context(), dataDir, out, progress)
+			})
+			if err == nil {
+				err = out.Commit()
+			}
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(os.Stderr, "Backed up the catalog and %s of content.\n", terminal.Size(manifest.Bytes))
+			if manifest.Missing > 0 {
+				return partialError{fmt.Errorf("the store had lost %d objects already; deltagate verify names their files", manifest.Missing)}
+			}
+			return nil
+		},
+	}
+	registerDataDir(cmd.Flags(), &dataDir)
+	cmd.Flags().StringVarP(&file, "file", "f", "-", "`path` to write, gzipped if it ends in .gz or .tgz; - is standard output")
+	cmd.Flags().BoolVar(&force, "force", false, "replace the file if it exists")
+	return cmd
+}
+
+func newRestore() *cobra.Command {
+	var dataDir string
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Make an embedded store from a backup; - is standard input",
+		Args:  needs(1, 1, "a backup, or - for standard input"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			backup, size, err := openBackup(args[0])
+			if err != nil {
+				return err
+			}
+			defer backup.Close()
+			report, err := withSteps(func(progress upkeep.Progress) (*upkeep.Report, error) {
+				return upkeep.Restore(cmd.Context(), dataDir, backup, size, progress)
+			})
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Restored and verified %s of content in %s.\n", terminal.Size(report.Bytes), dataDir)
+			return reportDamage(cmd.OutOrStdout(), report.Damaged)
+		},
+	}
+	registerDataDir(cmd.Flags(), &dataDir)
+	return cmd
+}
+
+func openBackup(name string) (_ io.ReadCloser, size int64, err error) {
+	file := os.Stdin
+	if name != "-" {
+		if file, err = os.Open(name); err != nil {
+			return nil, 0, err
+		}
+	}
+	if outfile.Gzipped(name) {
+		inflated, err := gzip.NewReader(file)
+		return inflated, 0, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
+}
+
+func reportDamage(out io.Writer, damaged []upkeep.Damage) error {
+	for _, damage := range damaged {
+		fmt.Fprintf(out, "damaged  %s  %s\n", damage.DID, damage.Error)
+	}
+	if len(damaged) == 0 {
+		return nil
+	}
+	return partialError{fmt.Errorf("the content of %s is damaged; all else is sound", terminal.Files(len(damaged)))}
+}
+
+func newMigrate() *cobra.Command {
+	var location backend.Location
+	cmd := &cobra.Command{
+		Use:   "migrate",
+		Short: "Move an embedded store to PostgreSQL and S3",
+		Long: "Move an embedded store to PostgreSQL and S3, and verify the copy. Stop its server first.\n\n" +
+			"If it is interrupted, run it again. The original is retired, not deleted.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			damaged, err := withSteps(func(progress upkeep.Progress) ([]upkeep.Damage, error) {
+				return upkeep.Migrate(cmd.Context(), location, progress)
+			})
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), "Migrated. Serve the store with the same --database-url and --object-store-url.")
+			// Old damage is told but is no failure, or a Job would repeat a migration that is done.
+			if err := reportDamage(cmd.OutOrStdout(), damaged); err != nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "As in the original, %v.\n", err)
+			}
+			return nil
+		},
+	}
+	registerLocation(cmd.Flags(), &location)
+	return cmd
+}
+
+// pruneAge spares an upload that has not been recorded yet, and a pack that is still open.
+const pruneAge = 24 * time.Hour
+
+func newVerify() *cobra.Command {
+	var location backend.Location
+	var prune bool
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Check all content against its records, and list objects that no record names",
+		Args:  cobra.NoArgs,
+	}
+	registerLocation(cmd.Flags(), &location)
+	cmd.Flags().BoolVar(&prune, "prune", false, "delete the objects that no record names; beside a server, or in S3, those a day old")
+	minAge := cmd.Flags().Duration("min-age", pruneAge, "with --prune on a shared store: the least `age`; lower it only with every replica stopped")
+	format := outputFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		b, err := location.Open(cmd.Context(), backend.Visit)
+		if err != nil {
+			return err
+		}
+		defer b.Close()
+		var pruneBefore time.Time
+		switch {
+		case !prune:
+		case location.Shared():
+			pruneBefore = time.Now().Add(-*minAge)
+		case b.Dir.Lock() == nil:
+			pruneBefore = time.Now() // no server runs, or can start
+		default:
+			pruneBefore = time.Now().Add(-pruneAge)
+		}
+		report, err := withSteps(func(progress upkeep.Progress) (*upkeep.Report, error) {
+			return upkeep.Verify(cmd.Context(), b, pruneBefore, progress)
+		})
+		if err != nil {
+			return err
+		}
+		if *format == formatJSON {
+			return errors.Join(terminal.WriteJSON(cmd.OutOrStdout(), report), reportDamage(io.Discard, report.Damaged))
+		}
+		for _, stray := range report.Strays {
+			fmt.Fprintf(cmd.OutOrStdout(), "%s  %s  %s  %s\n", map[bool]string{false: "unknown", true: "pruned "}[stray.Pruned],
+				stray.Name, stray.Modified.Format(time.RFC3339), terminal.Size(stray.Size))
+		}
+		err = reportDamage(cmd.OutOrStdout(), report.Damaged)
+		fmt.Fprintf(cmd.OutOrStdout(), "Read %s: %d damaged, %d unknown objects.\n", terminal.Size(report.Bytes), len(report.Damaged), len(report.Strays))
+		return err
+	}
+	return cmd
+}
