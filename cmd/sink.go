@@ -35,6 +35,7 @@ func newSink() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			tuneMemory()
 			return f.run(cmd.Context(), log)
 		},
 	}
@@ -72,10 +73,7 @@ func (f *sinkFlags) run(ctx context.Context, log *slog.Logger) (err error) {
 	}
 	defer func() { err = errors.Join(err, sink.Close()) }()
 
-	handler := sink.Handler()
-	if httpserve.IsLoopback(public) {
-		handler = httpserve.LocalOnly(handler)
-	}
+	handler := httpserve.GuardLoopback(public, sink.Handler())
 	servers, ctx := errgroup.WithContext(ctx)
 	servers.Go(func() error { return httpserve.Serve(ctx, public, handler, log) })
 	log.Info("the sink is listening", "address", public.Addr().String(), "dir", f.dir)

@@ -11,6 +11,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// Operations that some file systems lack. A Tap that fails them brings out the portable ways.
+const (
+	OpLink     Op = "link"     // a hard link, also to an unnamed file
+	OpExchange Op = "exchange" // of two names
+)
+
 // Drafter makes files that appear whole or not at all. It is safe for concurrent use.
 type Drafter struct {
 	// link names an unnamed file. It is nil where there are no such files.
@@ -34,7 +40,11 @@ func NewDrafter(spare *Folder) (*Drafter, error) {
 	if err := spare.Unlink(probe); err != nil {
 		return nil, err
 	}
-	return &Drafter{link: findLink(spare, probe)}, spare.Unlink(probe)
+	d := &Drafter{}
+	if spare.announce(OpLink, probe) == nil {
+		d.link = findLink(spare, probe)
+	}
+	return d, spare.Unlink(probe)
 }
 
 func (d *Drafter) temporaryName() string { return "draft-" + strconv.FormatUint(d.serial.Add(1), 10) }
@@ -60,10 +70,7 @@ func (d *Drafter) Write(target, spare *Folder, name string, data []byte, modifie
 // source in place. Where there are no hard links it makes a copy.
 func (d *Drafter) Link(target, spare *Folder, name, source string, modified time.Time) (Draft, error) {
 	draft := Draft{drafter: d, target: target, spare: spare, name: name, fd: -1, temporary: d.temporaryName()}
-	if err := spare.announce(OpCreate, draft.temporary); err != nil {
-		return Draft{}, err
-	}
-	if unix.Linkat(spare.fd, source, spare.fd, draft.temporary, 0) == nil {
+	if spare.announce(OpLink, draft.temporary) == nil && unix.Linkat(spare.fd, source, spare.fd, draft.temporary, 0) == nil {
 		return draft.finish(modified, nil)
 	}
 	original, err := spare.openFile(source, unix.O_RDONLY)

@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+var errMounted = errors.New("it is on another file system than the directory above it")
+
 // Folder is one open directory of a Dir, for work on many files at one system
 // call each. Names are single path elements other than "..", and symbolic links
 // are never followed. No change is durable before a SyncAll.
@@ -39,7 +41,7 @@ func (d *Dir) Folder() (*Folder, error) {
 func (f *Folder) Open(name string) (*Folder, error) {
 	child, err := f.open(name)
 	if err == nil && child.device != f.device {
-		return nil, errors.Join(f.failed("open", name, unix.EXDEV), child.Close())
+		return nil, errors.Join(f.failed("open", name, errMounted), child.Close())
 	}
 	return child, err
 }
@@ -81,6 +83,13 @@ func (f *Folder) Lookup(name string) (entry Entry, exists bool, err error) {
 	}
 	kind := stat.Mode & unix.S_IFMT
 	return Entry{IsDir: kind == unix.S_IFDIR, IsRegular: kind == unix.S_IFREG, Modified: time.Unix(stat.Mtim.Unix())}, true, nil
+}
+
+// HoldsFile is a quick hint of whether a path of many elements leads to a
+// regular file. Unlike the other calls, it follows links on the way.
+func (f *Folder) HoldsFile(path string) bool {
+	entry, _, _ := f.Lookup(path) // an error means no
+	return entry.IsRegular
 }
 
 // Lists reports whether an entry is spelled exactly as name, which Lookup

@@ -80,7 +80,7 @@ func writeUnnamed(in *Folder, data []byte, modified time.Time) (int, error) {
 // rename makes ext4 write the new file out at once, which triples the cost.
 func replace(spare *Folder, from string, target *Folder, to string) error {
 	exchange := func() error { return unix.Renameat2(spare.fd, from, target.fd, to, unix.RENAME_EXCHANGE) }
-	if exchange() != nil {
+	if target.announce(OpExchange, to) != nil || exchange() != nil {
 		return unix.Renameat(spare.fd, from, target.fd, to)
 	}
 	if old, _, _ := spare.Lookup(from); old.IsDir {

@@ -4,27 +4,22 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
+	"path"
+	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
-
-	"github.com/deltagate/deltagate/dataplane/disk"
 )
 
 const (
 	// inlineLimit is the most that goes through memory and the journal. Above
-	// it, a sync of its own costs less than writing the bytes twice.
+	// it, a second sync costs less than writing the bytes twice.
 	inlineLimit = 64 << 10
+	// firstRead is the room that content of unknown size starts with.
+	firstRead = 4 << 10
 	// batchBytes bounds the memory of one call. A longer call commits in parts.
-	batchBytes = 10 << 20
+	batchBytes = 4 << 20
 	// entryBytes is about what an entry costs besides its names and data.
 	entryBytes = 256
-	// stagedSyncs is how many files of one batch sync at a time.
-	stagedSyncs = 16
-	// spaceStep is how much is written between looks at the free space.
-	spaceStep = 4 << 20
-	// syncStep keeps a huge file's last sync short enough not to look like a stall.
-	syncStep = 256 << 20
 )
 
 // blob is a file's bytes: in memory, or staged in the private directory.
@@ -60,7 +55,6 @@ type batch struct {
 	entries []*entry
 	bytes   int
 	staged  []string
-	syncs   errgroup.Group
 	done    chan error
 }
 
@@ -69,17 +63,15 @@ func newBatch(v *volume) *batch { return &batch{volume: v, done: make(chan error
 // fill reads files from first on, until count or until the batch is full. When
 // it succeeds, all that it staged is durable.
 func (b *batch) fill(ctx context.Context, method string, first, count int, next func(int) (File, error)) (err error) {
+	mark := b.volume.syncer.mark()
 	for i := first; err == nil && i < count && b.bytes < batchBytes; i++ {
 		var file File
 		if file, err = next(i); err == nil {
 			err = b.add(ctx, &file, method)
 		}
 	}
-	if len(b.staged) == 0 {
-		return err
-	}
-	if err = errors.Join(err, b.syncs.Wait()); err == nil {
-		err = b.volume.private.sync()
+	if err == nil && len(b.staged) > 0 {
+		err = b.volume.syncer.sync(mark)
 	}
 	if err != nil {
 		b.volume.private.discard(b.staged)
@@ -91,82 +83,61 @@ func (b *batch) add(ctx context.Context, file *File, method string) (err error) 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	e := &entry{flow: file.Flow, name: file.Name, accepted: file.Accepted, err: file.check()}
+	e := &entry{flow: path.Clean(file.Flow), name: file.Name, accepted: file.Accepted, err: file.check()}
 	b.entries = append(b.entries, e)
 	if e.err == nil {
 		if method != "" && len(file.Metadata) > 0 {
 			e.method = method
-			e.metadata, err = b.read(ctx, &File{Size: int64(len(file.Metadata)), Content: bytes.NewReader(file.Metadata)})
+			e.metadata, err = b.read(bytes.NewReader(file.Metadata), int64(len(file.Metadata)))
 		}
 		if err == nil {
-			e.content, err = b.read(ctx, file)
+			e.content, err = b.read(&source{ctx, file.Name, file.Content}, file.Size)
 		}
 	}
 	b.bytes += entryBytes + len(e.flow) + len(e.name) + cap(e.content.data) + cap(e.metadata.data)
 	return err
 }
 
-// bufferSize has one byte to spare, with which to see the end of the content.
-func bufferSize(size int64) int64 {
-	if size < 0 {
-		size = inlineLimit
-	}
-	return min(size, inlineLimit) + 1
-}
-
-func (b *batch) read(ctx context.Context, file *File) (blob, error) {
-	if file.Size > inlineLimit {
-		if err := b.volume.dir.Need(file.Size); err != nil {
+// read takes content into memory, or stages it. A negative size is unknown.
+func (b *batch) read(content io.Reader, size int64) (blob, error) {
+	if size > inlineLimit {
+		if err := b.volume.dir.Need(size); err != nil {
 			return blob{}, err
 		}
+		return b.stage(content)
 	}
-	buffer := make([]byte, bufferSize(file.Size))
-	n, done, err := readSome(file, buffer)
-	if err != nil || done {
-		return blob{data: buffer[:n]}, err
+	if size < 0 {
+		size = firstRead
 	}
-	name, staged, err := b.volume.private.create(stagedPrefix)
+	// The byte to spare shows the end of the content.
+	data := make([]byte, 0, size+1)
+	for {
+		n, err := content.Read(data[len(data):min(cap(data), inlineLimit+1)])
+		switch data = data[:len(data)+n]; {
+		case err != nil && err != io.EOF:
+			return blob{}, err
+		case len(data) > inlineLimit:
+			return b.stage(io.MultiReader(bytes.NewReader(data), content))
+		case err != nil:
+			return blob{data: data}, nil
+		case len(data) == cap(data):
+			data = slices.Grow(data, min(3*len(data), inlineLimit+1-len(data)))
+		}
+	}
+}
+
+func (b *batch) stage(content io.Reader) (blob, error) {
+	v := b.volume
+	name, file, err := v.private.create(stagedPrefix)
 	if err != nil {
 		return blob{}, err
 	}
-	if len(b.staged) == 0 {
-		b.syncs.SetLimit(stagedSyncs)
-	}
 	b.staged = append(b.staged, name)
-	if err := b.stream(ctx, staged, file, buffer); err != nil {
-		return blob{}, errors.Join(err, staged.Close())
+	buffer := v.buffers.Get()
+	defer v.buffers.Put(buffer)
+	stream := v.dir.Stream(file, buffer)
+	if _, err = stream.ReadFrom(content); err == nil {
+		err = stream.Flush()
 	}
-	b.syncs.Go(func() error { return errors.Join(staged.SyncData(), staged.Close()) })
-	return blob{staged: name}, nil
-}
-
-// stream writes the full buffer, and then the rest of the content through it.
-func (b *batch) stream(ctx context.Context, staged *disk.File, file *File, buffer []byte) error {
-	var unchecked, unsynced int
-	chunk, done := buffer, false
-	for {
-		if _, err := staged.Write(chunk); err != nil || done {
-			return err
-		}
-		if unchecked += len(chunk); unchecked >= spaceStep {
-			unchecked = 0
-			if err := b.volume.dir.Need(0); err != nil {
-				return err
-			}
-		}
-		if unsynced += len(chunk); unsynced >= syncStep {
-			unsynced = 0
-			if err := staged.SyncData(); err != nil {
-				return err
-			}
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		n, end, err := readSome(file, buffer)
-		if err != nil {
-			return err
-		}
-		chunk, done = buffer[:n], end
-	}
+	return blob{staged: name}, errors.Join(err, file.Close())
 }

@@ -2,7 +2,6 @@ package egresssink
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"time"
@@ -25,6 +24,8 @@ type journals struct {
 	// suspect is set by a failed sync of the published files. The kernel may now
 	// call their pages clean, so another sync would prove nothing.
 	suspect bool
+	// mark is the syncer's, from before the journalled files were last written.
+	mark uint64
 }
 
 // checkpoint is the outcome of syncing the files of the sealed journals.
@@ -37,6 +38,9 @@ type checkpoint struct {
 func (v *volume) startJournal() error {
 	if v.current != nil {
 		return nil
+	}
+	if len(v.sealed) == 0 {
+		v.mark = v.syncer.mark()
 	}
 	name, file, err := v.private.create(journalPrefix)
 	if err != nil {
@@ -85,7 +89,7 @@ func (v *volume) startCheckpoint() {
 }
 
 func (v *volume) checkpoint(sealed []*journal) checkpoint {
-	if err := v.dir.SyncAll(); err != nil {
+	if err := v.syncer.sync(v.mark); err != nil {
 		return checkpoint{err: err}
 	}
 	for i, j := range sealed {
@@ -121,6 +125,7 @@ func (v *volume) repair() error {
 		return nil
 	}
 	v.seal()
+	v.mark = v.syncer.mark()
 	if err := v.replay(""); err != nil {
 		return err
 	}
@@ -133,10 +138,7 @@ func (v *volume) checkpointNow() error {
 	}
 	outcome := v.checkpoint(v.sealed)
 	v.endCheckpoint(outcome)
-	if outcome.err != nil {
-		return fmt.Errorf("sync delivered files: %w", outcome.err)
-	}
-	return nil
+	return outcome.err
 }
 
 // settle leaves every file synced and no journal behind.

@@ -69,6 +69,7 @@ func (c *Client) Deliver(ctx context.Context, files []File) (results []error, er
 // exchange reads the contents on the caller's goroutine, since a transport may
 // go on reading a request's body after it has returned.
 func (c *Client) exchange(ctx context.Context, files []File, sent []int) (reply, error) {
+	caller := ctx
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(c.stall, func() { cancel(fmt.Errorf("%w for %v", errStalled, c.stall)) })
@@ -88,7 +89,7 @@ func (c *Client) exchange(ctx context.Context, files []File, sent []int) (reply,
 	w := bufio.NewWriterSize(&watchedWriter{pipe, watchdog, c.stall}, wireBuffer)
 	var err error
 	for _, i := range sent {
-		if err = writeFrame(w, files[i]); err != nil {
+		if err = writeFrame(caller, w, files[i]); err != nil {
 			break
 		}
 	}

@@ -1,6 +1,7 @@
 package egresssink
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -40,18 +41,20 @@ func (r *exactReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// readSome fills buffer, or as much of it as the content has. Unlike
-// io.ReadFull it keeps an error that comes with the last bytes.
-func readSome(file *File, buffer []byte) (n int, done bool, err error) {
-	for n < len(buffer) {
-		m, err := file.Content.Read(buffer[n:])
-		n += m
-		if err == io.EOF {
-			return n, true, nil
-		}
-		if err != nil {
-			return n, false, &contentError{file.Name, err}
-		}
+// source tells the errors of a file's content from the sink's own, and ends with ctx.
+type source struct {
+	ctx     context.Context
+	name    string
+	content io.Reader
+}
+
+func (s *source) Read(p []byte) (int, error) {
+	n, err := s.content.Read(p)
+	if err == nil {
+		err = s.ctx.Err()
 	}
-	return n, false, nil
+	if err != nil && err != io.EOF {
+		err = &contentError{s.name, err}
+	}
+	return n, err
 }

@@ -50,7 +50,7 @@ func TestFilesOfEverySizeArriveWithTheirMetadata(t *testing.T) {
 		f := setup(nil)
 		var files []File
 		var want []string
-		for _, size := range []int{0, 1, inlineLimit - 1, inlineLimit, inlineLimit + 1, inlineLimit + 2, spaceStep + 1} {
+		for _, size := range []int{0, 1, inlineLimit - 1, inlineLimit, inlineLimit + 1, inlineLimit + 2, 3*disk.LargeBuffer - 1} {
 			name, content := fmt.Sprintf("a/é %d", size), strings.Repeat("0123456", size/7+1)[:size]
 			files, want = append(files, file(name, content, 1)), append(want, name, content)
 		}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/deltagate/deltagate/dataplane/disk"
@@ -116,7 +118,17 @@ func parseEntry(body []byte) (*entry, error) {
 		*text = string(fields[i])
 	}
 	e.content.data, e.metadata.data = fields[6], fields[7]
+	if !e.confined() {
+		return nil, errUnknownRecord
+	}
 	return e, nil
+}
+
+// confined reports whether an entry's names stay inside the sink. Whoever
+// shares the volume can write a journal.
+func (e *entry) confined() bool {
+	return fs.ValidPath(e.path) && (&File{Flow: e.flow, Name: e.name}).check() == nil &&
+		!strings.Contains(e.method+e.content.staged+e.metadata.staged, "/")
 }
 
 // readJournal reports each record in turn. An entry's data is valid only during its call.

@@ -4,7 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"slices"
+	"iter"
+	"path"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,8 +17,8 @@ const (
 
 	// maxElement is the longest name that common file systems take.
 	maxElement = 255
-	// maxPath and maxDepth keep a filename within reach of tools that open
-	// whole paths, of which macOS takes 1,024 bytes.
+	// maxPath and maxDepth keep a filename, below a flow of up to maxElement,
+	// within reach of tools that open whole paths, of which macOS takes 1,024 bytes.
 	maxPath  = 640
 	maxDepth = 32
 
@@ -32,6 +33,7 @@ const (
 
 // check refuses a file that no sink could write.
 func (f *File) check() error {
+	top, _, _ := strings.Cut(path.Clean(f.Flow), "/")
 	var reason string
 	switch {
 	case f.Flow == "" || f.Name == "":
@@ -40,10 +42,10 @@ func (f *File) check() error {
 		reason = "flow and filename are limited to 4 KiB each"
 	case len(f.Metadata) > maxMetadataBytes:
 		reason = "metadata is limited to 8 MiB"
-	case f.Flow == "." || f.Flow[0] == '/' || strings.Contains(f.Flow, "..") && slices.Contains(strings.Split(f.Flow, "/"), ".."):
+	case top == "" || top == "." || strings.Contains("/"+f.Flow+"/", "/../"):
 		reason = fmt.Sprintf("flow %.200q does not name a directory inside the sink's", f.Flow)
-	case strings.EqualFold(f.Flow, PrivateDir):
-		reason = fmt.Sprintf("flow %q is reserved for the sink's own state", f.Flow)
+	case strings.EqualFold(top, PrivateDir):
+		reason = fmt.Sprintf("flow %q is reserved for the sink's own state", top)
 	default:
 		return nil
 	}
@@ -62,15 +64,29 @@ type naming struct {
 	ignoresCase bool
 }
 
-// stands reports whether a filename can be a path as it is.
-func (n naming) stands(name, method string) bool {
-	leaf := name[strings.LastIndexByte(name, '/')+1:]
+// places yields the paths that a file may take, best first: its flow and its
+// name, each as it is or under its safe name.
+func (n naming) places(e *entry) iter.Seq[string] {
+	leaf := e.name[strings.LastIndexByte(e.name, '/')+1:]
 	// Shorter methods and dropped metadata gain no room, so that they do not move a file.
-	suffix := len(".") + max(len(method), len(defaultMethod)) + len(metadataSuffix)
-	if len(name) > maxPath || len(leaf)+suffix > maxElement || strings.Count(name, "/") > maxDepth {
+	suffix := len(".") + max(len(e.method), len(defaultMethod)) + len(metadataSuffix)
+	nameStands := len(leaf)+suffix <= maxElement && n.stands(e.name, maxPath)
+	return func(yield func(string) bool) {
+		within := func(dir string) bool {
+			return (!nameStands || yield(dir+"/"+e.name)) && yield(dir+"/"+safeName(e.name))
+		}
+		if !n.stands(e.flow, maxElement) || within(e.flow) {
+			within(safeName(e.flow))
+		}
+	}
+}
+
+// stands reports whether text can be a relative path as it is.
+func (n naming) stands(text string, limit int) bool {
+	if len(text) > limit || strings.Count(text, "/") > maxDepth {
 		return false
 	}
-	for element := range strings.SplitSeq(name, "/") {
+	for element := range strings.SplitSeq(text, "/") {
 		if !n.elementStands(element) {
 			return false
 		}

@@ -12,7 +12,7 @@ import (
 
 const (
 	// divertedNote says that some name which could stand was given its safe
-	// name. Until then, no file needs to be looked for under both.
+	// name. Until then, no file needs to be looked for in more than one place.
 	divertedNote = "diverted"
 	// maxMethods bounds the metadata files that are looked for beside each file.
 	maxMethods = 32
@@ -56,40 +56,27 @@ func (p *plan) key(path string) string {
 	return path
 }
 
-func (p *plan) place(e *entry) error {
+func (p *plan) place(e *entry) (err error) {
 	v := p.volume
-	flow, err := p.flowDir(e.flow)
-	if err != nil {
-		return err
-	}
-	stands := v.naming.stands(e.name, e.method)
-	if stands && v.diverted {
+	if v.diverted {
 		// A name stays where a conflict put it, even when the conflict is gone.
-		safe := flow + "/" + safeName(e.name)
-		_, exists, err := p.file(safe)
-		if err != nil {
-			return err
+		for path := range v.naming.places(e) {
+			if p.reserved(path) || v.top.HoldsFile(path) {
+				if err := p.claim(e, path); !errors.Is(err, errTaken) {
+					return err
+				}
+			}
 		}
-		stands = !exists && p.claims[p.key(safe)] == nil
 	}
-	if stands {
-		if err := p.claim(e, flow+"/"+e.name); !errors.Is(err, errTaken) {
+	for path := range v.naming.places(e) {
+		if err = p.claim(e, path); !errors.Is(err, errTaken) {
 			return err
 		}
 		if err := v.noteDiverted(); err != nil {
 			return err
 		}
 	}
-	return p.claim(e, flow+"/"+safeName(e.name))
-}
-
-func (p *plan) flowDir(flow string) (string, error) {
-	if p.volume.naming.elementStands(flow) {
-		if _, err := p.folder(flow); !errors.Is(err, errSpelling) {
-			return flow, err
-		}
-	}
-	return safeName(flow), nil
+	return err
 }
 
 func (p *plan) claim(e *entry, path string) error {

@@ -51,6 +51,16 @@ func (p *private) addNote(note string) error {
 	return p.inside(func() error { return p.dir.Mkdir(privatePath(notePrefix + note)) })
 }
 
+func (p *private) open(top *disk.Folder) (folder *disk.Folder, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	err = p.inside(func() (err error) {
+		folder, err = top.Open(PrivateDir)
+		return err
+	})
+	return folder, err
+}
+
 // inside runs an operation that needs the directory to exist.
 func (p *private) inside(operation func() error) error {
 	for attempt := 1; ; attempt++ {

@@ -55,7 +55,7 @@ func (t *tree) publish(e *entry) error {
 }
 
 func (t *tree) draft(folder *disk.Folder, name string, b blob, modified time.Time) (disk.Draft, error) {
-	spare, err := t.folder(PrivateDir)
+	spare, err := t.spare()
 	if err != nil {
 		return disk.Draft{}, err
 	}

@@ -121,18 +121,19 @@ func (t *tree) restore(e *entry) (err error) {
 		}
 		return t.publish(e)
 	}
-	flow, _, _ := strings.Cut(e.path, "/")
 	if err = at(e.path); err == nil || isVolumeTrouble(err) {
 		return err
 	}
-	v.log.Warn("restoring a file under a safe name", "error", err)
+	v.log.Warn("restoring a file in another place", "error", err)
 	if err := v.noteDiverted(); err != nil {
 		return err
 	}
-	if err = at(flow + "/" + safeName(e.name)); err == nil || isVolumeTrouble(err) {
-		return err
+	for path := range v.naming.places(e) {
+		if err = at(path); err == nil || isVolumeTrouble(err) {
+			break
+		}
 	}
-	return at(safeName(e.flow) + "/" + safeName(e.name))
+	return err
 }
 
 func isMissing(err error) bool {

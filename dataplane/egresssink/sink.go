@@ -129,7 +129,7 @@ func (s *Sink) write(ctx context.Context, method string, count int, next func(i 
 		if err := b.fill(ctx, method, len(results), count, next); err != nil {
 			return nil, err
 		}
-		if err := v.commit(ctx, b); err != nil {
+		if err := v.commit(b); err != nil {
 			return nil, err
 		}
 		for _, e := range b.entries {

@@ -92,6 +92,18 @@ func (t *tree) folder(path string) (*disk.Folder, error) {
 	return folder, err
 }
 
+// spare returns the private directory, for temporary names.
+func (t *tree) spare() (*disk.Folder, error) {
+	if folder := t.folders[PrivateDir]; folder != nil {
+		return folder, nil
+	}
+	folder, err := t.volume.private.open(t.volume.top)
+	if err == nil {
+		t.folders[PrivateDir] = folder
+	}
+	return folder, err
+}
+
 // lookup fails with errSpelling where the file system would take name for another.
 func (t *tree) lookup(folder *disk.Folder, name string) (disk.Entry, bool, error) {
 	found, exists, err := folder.Lookup(name)

@@ -1,7 +1,6 @@
 package egresssink
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -32,6 +31,8 @@ type volume struct {
 	identity fs.FileInfo
 	private  *private
 	drafter  *disk.Drafter
+	buffers  disk.Buffers
+	syncer   syncer
 	naming   naming
 	cacheID  string
 	log      *slog.Logger
@@ -52,7 +53,7 @@ func openVolume(options Options) (*volume, error) {
 		return nil, err
 	}
 	v := &volume{
-		dir: dir, private: &private{dir: dir, log: options.Log}, cacheID: dir.CacheID(), log: options.Log,
+		dir: dir, syncer: syncer{dir: dir}, private: &private{dir: dir, log: options.Log}, cacheID: dir.CacheID(), log: options.Log,
 		batches: make(chan *batch, groupEntries), stopped: make(chan error, 1), methods: []string{defaultMethod},
 	}
 	if v.top, err = dir.Folder(); err != nil {
@@ -72,19 +73,15 @@ func (v *volume) prepare() (err error) {
 	if v.identity, err = v.dir.Root().Stat("."); err != nil {
 		return err
 	}
-	err = v.private.inside(func() error {
-		spare, err := v.top.Open(PrivateDir)
-		if err != nil {
-			return err
-		}
-		defer spare.Close()
-		if v.drafter, err = disk.NewDrafter(spare); err != nil {
-			return err
-		}
-		_, v.naming.ignoresCase, err = v.top.Lookup(strings.ToUpper(PrivateDir))
-		return err
-	})
+	spare, err := v.private.open(v.top)
 	if err != nil {
+		return err
+	}
+	defer spare.Close()
+	if v.drafter, err = disk.NewDrafter(spare); err != nil {
+		return err
+	}
+	if _, v.naming.ignoresCase, err = v.top.Lookup(strings.ToUpper(PrivateDir)); err != nil {
 		return err
 	}
 	return v.recover()
@@ -108,19 +105,11 @@ func isVolumeTrouble(err error) bool {
 }
 
 // commit hands the batch over and waits until its entries have their results.
-func (v *volume) commit(ctx context.Context, b *batch) error {
-	select {
-	case v.batches <- b:
-	case <-ctx.Done():
-		v.private.discard(b.staged)
-		return ctx.Err()
-	}
-	select {
-	case err := <-b.done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+// It cannot be cancelled, or batches would pile up behind a stalled disk while
+// their callers gave up and sent them again.
+func (v *volume) commit(b *batch) error {
+	v.batches <- b
+	return <-b.done
 }
 
 func (v *volume) run() {

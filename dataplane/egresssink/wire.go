@@ -2,6 +2,7 @@ package egresssink
 
 import (
 	"bufio"
+	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -39,7 +40,7 @@ type failure struct {
 func (f failure) Error() string        { return f.Message }
 func (f failure) Is(target error) bool { return f.Rejected && target == ErrRejected }
 
-func writeFrame(w *bufio.Writer, file File) error {
+func writeFrame(ctx context.Context, w *bufio.Writer, file File) error {
 	var accepted int64
 	if !file.Accepted.IsZero() {
 		accepted = file.Accepted.UnixNano()
@@ -54,22 +55,8 @@ func writeFrame(w *bufio.Writer, file File) error {
 	_, _ = w.Write(append(append(header, file.Flow...), file.Name...))
 	_, _ = w.Write(file.Metadata)
 
-	file.Content = newExactReader(file)
-	for done := false; !done; {
-		if w.Available() == 0 {
-			if err := w.Flush(); err != nil {
-				return err
-			}
-		}
-		buffer := w.AvailableBuffer()[:w.Available()]
-		n, end, err := readSome(&file, buffer)
-		if err == nil {
-			_, err = w.Write(buffer[:n])
-		}
-		if err != nil {
-			return err
-		}
-		done = end
+	if _, err := w.ReadFrom(&source{ctx, file.Name, newExactReader(file)}); err != nil {
+		return err
 	}
 	return w.WriteByte(frameEnd)
 }

@@ -4,52 +4,25 @@ import (
 	"context"
 	"errors"
 	"path"
-	"sync"
-	"sync/atomic"
 
 	"github.com/deltagate/deltagate/dataplane/content"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/disk"
 )
 
-// A few uploads at a time get a large buffer and write past the page cache,
-// which doubles their speed and keeps the catalog cached. The rest make do
-// with a small one, so that memory does not grow with the number of senders.
-const (
-	largeBuffers    = 24
-	largeBufferSize = 1 << 20
-	smallBufferSize = 16 << 10
-)
+const largeBufferSize = disk.LargeBuffer
 
-type bufferPool struct {
-	lent atomic.Int32
-	idle sync.Pool
-}
+type bufferPool struct{ disk.Buffers }
 
-func (p *bufferPool) get() []byte {
-	if p.lent.Add(1) > largeBuffers {
-		p.lent.Add(-1)
-		return make([]byte, 0, smallBufferSize)
-	}
-	if buffer, ok := p.idle.Get().(*[]byte); ok {
-		return (*buffer)[:0]
-	}
-	return disk.AlignedBuffer(largeBufferSize)
-}
-
-func (p *bufferPool) put(buffer []byte) {
-	if cap(buffer) == largeBufferSize {
-		p.idle.Put(&buffer)
-		p.lent.Add(-1)
-	}
-}
+func (p *bufferPool) get() []byte       { return p.Get() }
+func (p *bufferPool) put(buffer []byte) { p.Put(buffer) }
 
 type writer struct {
 	store           *Store
 	file            *disk.File
 	temporary, name string
 	buffer          []byte
-	direct          bool
+	stream          *disk.Stream
 }
 
 // Create implements content.Store.
@@ -64,37 +37,17 @@ func (s *Store) Create(_ context.Context, id deltafile.ObjectID) (content.Writer
 		return nil, classify(err)
 	}
 	w.buffer = s.buffers.get()
-	w.direct = cap(w.buffer) == largeBufferSize && w.file.SetDirect(true)
+	w.stream = s.dir.Stream(w.file, w.buffer)
 	return w, nil
 }
 
 func (w *writer) Write(p []byte) (int, error) {
-	for rest := p; len(rest) > 0; {
-		n := min(len(rest), cap(w.buffer)-len(w.buffer))
-		w.buffer, rest = append(w.buffer, rest[:n]...), rest[n:]
-		if len(w.buffer) == cap(w.buffer) {
-			if err := w.flush(); err != nil {
-				return 0, classify(err)
-			}
-		}
-	}
-	return len(p), nil
-}
-
-func (w *writer) flush() error {
-	if err := w.store.dir.Need(int64(len(w.buffer))); err != nil {
-		return err
-	}
-	if w.direct && len(w.buffer)%disk.DirectAlignment != 0 {
-		w.direct = w.file.SetDirect(false)
-	}
-	_, err := w.file.Write(w.buffer)
-	w.buffer = w.buffer[:0]
-	return err
+	n, err := w.stream.Write(p)
+	return n, classify(err)
 }
 
 func (w *writer) Commit() error {
-	if err := w.flush(); err != nil {
+	if err := w.stream.Flush(); err != nil {
 		return classify(errors.Join(err, w.Abort()))
 	}
 	w.store.buffers.put(w.buffer)
