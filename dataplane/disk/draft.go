@@ -81,6 +81,26 @@ func (d *Drafter) Link(target, spare *Folder, name, source string, modified time
 	return draft.finish(modified, draft.fill(func(file *os.File) error { _, err := io.Copy(file, original); return err }))
 }
 
+// Withdraw turns the file name of target back into a draft, which Publish puts
+// back and Close removes.
+func (d *Drafter) Withdraw(target, spare *Folder, name string) (draft Draft, found bool, err error) {
+	entry, exists, err := target.Lookup(name)
+	if errors.Is(err, unix.ENAMETOOLONG) || err == nil && (!exists || entry.IsDir) {
+		return Draft{}, false, nil
+	}
+	if err == nil {
+		err = target.announce(OpRemove, name)
+	}
+	temporary := d.temporaryName()
+	if err == nil {
+		err = target.failed("remove", name, unix.Renameat(target.fd, name, spare.fd, temporary))
+	}
+	if err != nil {
+		return Draft{}, false, err
+	}
+	return Draft{drafter: d, target: target, spare: spare, name: name, fd: -1, temporary: temporary}, true, nil
+}
+
 func (f *Folder) openFile(name string, flags int) (*os.File, error) {
 	fd, err := unix.Openat(f.fd, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, fileMode)
 	if err != nil {

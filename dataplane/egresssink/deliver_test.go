@@ -107,7 +107,7 @@ func TestOneBadFileSparesItsNeighbours(t *testing.T) {
 			return nil
 		}})
 		files := []File{file("first", "1", 0)}
-		for _, flow := range []string{"", ".", "..", "../out", "a/../..", "/abs", PrivateDir, ".DeltaGate", strings.Repeat("f", 5000)} {
+		for _, flow := range []string{"", ".", "..", "../out", "a/../..", "/abs", "./", PrivateDir, "./.DeltaGate/x", strings.Repeat("f", 5000)} {
 			bad := file("x", large(""), 0)
 			bad.Flow = flow
 			files = append(files, bad)

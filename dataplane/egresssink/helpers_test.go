@@ -2,6 +2,7 @@ package egresssink
 
 import (
 	"bytes"
+	"context"
 	"io/fs"
 	"maps"
 	"net/http/httptest"
@@ -12,13 +13,21 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 )
 
 const testToken = "s3cret-token"
 
 var epoch = time.Date(2024, 5, 6, 7, 8, 9, 0, time.UTC)
 
-func must(t testing.TB, err error) {
+// tester is what testing and rapid have in common.
+type tester interface {
+	rapid.TB
+	Context() context.Context
+}
+
+func must(t tester, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -56,7 +65,7 @@ func metadataOf(content string) string {
 // large is content that is staged rather than journalled.
 func large(start string) string { return start + string(bytes.Repeat([]byte{'.'}, 3*inlineLimit)) }
 
-func deliver(t testing.TB, to deliverer, files ...File) {
+func deliver(t tester, to deliverer, files ...File) {
 	t.Helper()
 	results, err := to.Deliver(t.Context(), files)
 	must(t, err)
@@ -69,7 +78,7 @@ func deliver(t testing.TB, to deliverer, files ...File) {
 }
 
 // contents maps the path of each regular file to its content. It leaves out the private directory.
-func contents(t testing.TB, dir string) map[string]string {
+func contents(t tester, dir string) map[string]string {
 	t.Helper()
 	found := map[string]string{}
 	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {

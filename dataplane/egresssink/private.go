@@ -93,6 +93,9 @@ func (p *private) discard(names []string) {
 // list sorts what an earlier run left into journals (oldest first), notes and the rest.
 func (p *private) list() (journals, notes, rest []string, err error) {
 	entries, err := fs.ReadDir(p.dir.Root().FS(), PrivateDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil, nil
+	}
 	for _, entry := range entries {
 		name := entry.Name()
 		switch note, isNote := strings.CutPrefix(name, notePrefix); {

@@ -37,59 +37,86 @@ func (v *volume) publishAll(entries []*entry) {
 
 // publish makes a file and its metadata file visible.
 func (t *tree) publish(e *entry) error {
-	return t.attempt(func() error {
-		folder, name, err := t.parent(e.path)
-		if err != nil {
+	return t.attempt(func() (err error) {
+		s := swap{entry: e, volume: t.volume}
+		if s.folder, s.leaf, err = t.parent(e.path); err != nil {
 			return err
 		}
-		var metadata disk.Draft
-		content, err := t.draft(folder, name, e.content, e.accepted)
-		if err == nil && e.method != "" {
-			metadata, err = t.draft(folder, metadataName(name, e.method), e.metadata, time.Time{})
+		if s.spare, err = t.spare(); err != nil {
+			return err
 		}
-		if err == nil {
-			err = t.swap(e, folder, name, &content, &metadata)
-		}
-		return errors.Join(err, content.Close(), metadata.Close())
+		return s.run()
 	})
 }
 
-func (t *tree) draft(folder *disk.Folder, name string, b blob, modified time.Time) (disk.Draft, error) {
-	spare, err := t.spare()
-	if err != nil {
-		return disk.Draft{}, err
-	}
-	if b.staged != "" {
-		return t.volume.drafter.Link(folder, spare, name, b.staged, modified)
-	}
-	return t.volume.drafter.Write(folder, spare, name, b.data, modified)
+// swap puts one entry in the place of whatever file is there.
+type swap struct {
+	*entry
+	volume        *volume
+	folder, spare *disk.Folder
+	leaf          string
 }
 
-// swap orders the steps so that a file never stands beside another's metadata.
+// run orders the steps so that a file never stands beside another's metadata.
 // A new file comes after its metadata, ready for whoever watches for it. A
 // replaced one never goes missing, so its metadata does for a moment.
-func (t *tree) swap(e *entry, folder *disk.Folder, name string, content, metadata *disk.Draft) error {
-	for _, method := range t.volume.methods {
-		if e.replaces || method != e.method {
-			if err := folder.Unlink(metadataName(name, method)); err != nil {
-				return err
+func (s *swap) run() (err error) {
+	var content, metadata disk.Draft
+	var stale []disk.Draft
+	defer func() {
+		err = errors.Join(err, content.Close(), metadata.Close())
+		for i := range stale {
+			err = errors.Join(err, stale[i].Close())
+		}
+	}()
+	if content, err = s.draft(s.leaf, s.content, s.accepted); err != nil {
+		return err
+	}
+	if s.method != "" {
+		if metadata, err = s.draft(metadataName(s.leaf, s.method), s.metadata, time.Time{}); err != nil {
+			return err
+		}
+	}
+	metadataFirst := s.method != "" && !s.replaces
+	if stale, err = s.withdrawMetadata(); err == nil && metadataFirst {
+		err = metadata.Publish()
+	}
+	if err == nil {
+		err = content.Publish()
+	}
+	switch {
+	case err != nil && metadataFirst:
+		err = errors.Join(err, s.folder.Unlink(metadataName(s.leaf, s.method)))
+	case err != nil:
+		// The old file stays, and so must its metadata.
+		for i := range stale {
+			err = errors.Join(err, stale[i].Publish())
+		}
+	case s.method != "" && !metadataFirst:
+		err = metadata.Publish()
+	}
+	return err
+}
+
+func (s *swap) draft(name string, b blob, modified time.Time) (disk.Draft, error) {
+	if b.staged != "" {
+		return s.volume.drafter.Link(s.folder, s.spare, name, b.staged, modified)
+	}
+	return s.volume.drafter.Write(s.folder, s.spare, name, b.data, modified)
+}
+
+// withdrawMetadata takes away the metadata files of earlier files of this name.
+func (s *swap) withdrawMetadata() (stale []disk.Draft, err error) {
+	for _, method := range s.volume.methods {
+		if s.replaces || method != s.method {
+			draft, found, err := s.volume.drafter.Withdraw(s.folder, s.spare, metadataName(s.leaf, method))
+			if err != nil {
+				return stale, err
+			}
+			if found {
+				stale = append(stale, draft)
 			}
 		}
 	}
-	if e.method == "" {
-		return content.Publish()
-	}
-	if e.replaces {
-		if err := content.Publish(); err != nil {
-			return err
-		}
-		return metadata.Publish()
-	}
-	if err := metadata.Publish(); err != nil {
-		return err
-	}
-	if err := content.Publish(); err != nil {
-		return errors.Join(err, folder.Unlink(metadataName(name, e.method)))
-	}
-	return nil
+	return stale, nil
 }

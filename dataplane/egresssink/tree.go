@@ -106,7 +106,7 @@ func (t *tree) spare() (*disk.Folder, error) {
 
 // lookup fails with errSpelling where the file system would take name for another.
 func (t *tree) lookup(folder *disk.Folder, name string) (disk.Entry, bool, error) {
-	found, exists, err := folder.Lookup(name)
+	found, exists, err := t.volume.lookup(folder, name)
 	if exists && t.volume.naming.ignoresCase {
 		var exact bool
 		if exact, err = folder.Lists(name); err == nil && !exact {

@@ -35,7 +35,9 @@ type volume struct {
 	syncer   syncer
 	naming   naming
 	cacheID  string
-	log      *slog.Logger
+	// lookup is replaced by tests, to imitate a file system that ignores case.
+	lookup func(*disk.Folder, string) (disk.Entry, bool, error)
+	log    *slog.Logger
 
 	users   sync.WaitGroup
 	batches chan *batch
@@ -55,6 +57,7 @@ func openVolume(options Options) (*volume, error) {
 	v := &volume{
 		dir: dir, syncer: syncer{dir: dir}, private: &private{dir: dir, log: options.Log}, cacheID: dir.CacheID(), log: options.Log,
 		batches: make(chan *batch, groupEntries), stopped: make(chan error, 1), methods: []string{defaultMethod},
+		lookup: (*disk.Folder).Lookup,
 	}
 	if v.top, err = dir.Folder(); err != nil {
 		return nil, errors.Join(err, dir.Close())
@@ -73,7 +76,15 @@ func (v *volume) prepare() (err error) {
 	if v.identity, err = v.dir.Root().Stat("."); err != nil {
 		return err
 	}
-	spare, err := v.private.open(v.top)
+	if err := v.private.inside(v.probe); err != nil {
+		return err
+	}
+	return v.recover()
+}
+
+// probe finds out what the file system can do, and how it compares names.
+func (v *volume) probe() error {
+	spare, err := v.top.Open(PrivateDir)
 	if err != nil {
 		return err
 	}
@@ -84,7 +95,9 @@ func (v *volume) prepare() (err error) {
 	if _, v.naming.ignoresCase, err = v.top.Lookup(strings.ToUpper(PrivateDir)); err != nil {
 		return err
 	}
-	return v.recover()
+	// The answers mean nothing if a consumer has pruned the directory meanwhile.
+	_, err = v.dir.Root().Lstat(PrivateDir)
+	return err
 }
 
 // gone reports whether the sink's path no longer leads to this directory.
@@ -165,6 +178,10 @@ func (v *volume) commitGroup(group []*batch, count int) error {
 		need += 2 * b.bytes
 	}
 	err := v.repair()
+	if err == nil && v.current != nil && !v.top.HoldsFile(privatePath(v.current.name)) {
+		v.log.Warn("something removed the sink's journal; consumers must leave " + PrivateDir + " alone")
+		err = v.settle()
+	}
 	if err == nil {
 		err = v.dir.Need(int64(need))
 	}
