@@ -82,7 +82,7 @@ func (s *Stream) ReadFrom(source io.Reader) (total int64, err error) {
 			return total, failed
 		}
 	}
-	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err == io.EOF {
 		err = nil
 	}
 	return total, err

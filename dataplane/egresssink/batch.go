@@ -118,7 +118,7 @@ func (b *batch) read(content io.Reader, size int64) (blob, error) {
 			return blob{}, err
 		case len(data) > inlineLimit:
 			return b.stage(io.MultiReader(bytes.NewReader(data), content))
-		case err != nil:
+		case err == io.EOF:
 			return blob{data: data}, nil
 		case len(data) == cap(data):
 			data = slices.Grow(data, min(3*len(data), inlineLimit+1-len(data)))

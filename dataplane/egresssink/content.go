@@ -1,6 +1,7 @@
 package egresssink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,10 +51,10 @@ type source struct {
 
 func (s *source) Read(p []byte) (int, error) {
 	n, err := s.content.Read(p)
-	if err == nil {
-		err = s.ctx.Err()
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		return n, err
 	}
-	if err != nil && err != io.EOF {
+	if err = cmp.Or(err, s.ctx.Err()); err != nil {
 		err = &contentError{s.name, err}
 	}
 	return n, err
