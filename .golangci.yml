@@ -47,6 +47,8 @@ linters:
     rules:
       # Write paths check Close; a deferred one only releases what was read.
       - {linters: [errcheck], source: '^\s*defer .*\.Close\(\)'}
+      # A reader ends with io.EOF itself; an error that wraps it is a failure.
+      - {linters: [errorlint], source: '[=!]= io\.EOF'}
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -21,15 +21,17 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"deltagate": func() { os.Exit(Execute()) }})
 }
 
-// TestClientScripts gives each script an open server at $DELTAGATE_URL, one with
-// accounts at $CLOSED, and at $BROKEN one that breaks off every reply.
+// TestClientScripts gives each script an open server at $DELTAGATE_URL on the store in
+// $DATA, one with accounts at $CLOSED, and at $BROKEN one that breaks off every reply.
 func TestClientScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/client",
 		Setup: func(env *testscript.Env) error {
 			config := servertest.Default()
 			config.DataSources = append(config.DataSources, bundle.DataSource{Name: "tiny", MaxFileSize: 4}, bundle.DataSource{Name: "paused", Paused: true})
-			env.Setenv("DELTAGATE_URL", servertest.Start(t, config).URL)
+			open := servertest.Start(t, config)
+			env.Setenv("DELTAGATE_URL", open.URL)
+			env.Setenv("DATA", open.DataDir)
 
 			closed := servertest.Default()
 			closed.Accounts = []bundle.Account{

@@ -100,6 +100,12 @@ func (c *courier) next(ctx context.Context) *batch {
 		c.setBack(err)
 	}
 	if len(tasks) == 0 {
+		if err == nil && c.setbacks > 0 {
+			// Another replica may have drained the backlog, or the trouble was the database's.
+			if waiting, err := c.store.Catalog.Waiting(ctx, c.sink); err == nil && !waiting {
+				c.recover()
+			}
+		}
 		return nil
 	}
 	b := &batch{tasks: tasks, light: !full}
@@ -122,11 +128,15 @@ func (c *courier) finish(b *batch) {
 		c.after = catalog.Start
 		c.setBack(b.trouble)
 	case c.setbacks > 0 && b.reached:
-		c.log.Info("the sink takes files again")
-		c.setbacks, c.restUntil = 0, time.Time{}
-		c.trouble.Store(nil)
-		c.meters.up.Set(1)
+		c.recover()
 	}
+}
+
+func (c *courier) recover() {
+	c.log.Info("delivery works again")
+	c.setbacks, c.restUntil = 0, time.Time{}
+	c.trouble.Store(nil)
+	c.meters.up.Set(1)
 }
 
 // setBack rests the courier. It logs when trouble starts, and rarely while it lasts.

@@ -56,7 +56,7 @@ func (u *Upload) Import(files []*Imported) error {
 	for _, f := range files {
 		size += f.File.Weight() + len(f.Import.Record)
 	}
-	if err := u.store.content.Need(u.ctx, int64(size)); err != nil {
+	if err := u.admit(size); err != nil {
 		return err
 	}
 	err := u.store.Update(func(tx *catalog.Tx) error {

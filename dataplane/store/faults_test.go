@@ -18,6 +18,7 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/disk"
 	"github.com/deltagate/deltagate/dataplane/disk/disktest"
+	"github.com/deltagate/deltagate/dataplane/store"
 )
 
 // cutUnderLoad cuts the power while four senders write, and returns what is
@@ -187,5 +188,18 @@ func TestAFullDiskIsToldAndPasses(t *testing.T) {
 				t.Errorf("%d bytes with room again for %s: got %v", size, victim, err)
 			}
 		}
+	}
+}
+
+func TestAnObjectOldEnoughToBePrunedIsNeverRecorded(t *testing.T) {
+	s, _ := open(t, t.TempDir(), nil)
+	upload, file := s.NewUpload(t.Context()), &deltafile.DeltaFile{DID: uuid.New()}
+	defer upload.Close()
+	if err := errors.Join(upload.Add(&file.Content, strings.NewReader("x"), 1), upload.Seal()); err != nil {
+		t.Fatal(err)
+	}
+	upload.Age(store.PruneAge)
+	if err := upload.Commit([]*deltafile.DeltaFile{file}, nil); !errors.Is(err, deltafile.TooLarge) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-// packLifetime ensures that a pack old enough to be pruned is never appended to.
+// packLifetime ensures that a pack of PruneAge is never appended to.
 const packLifetime = time.Hour
 
 // openPack is the pack that batches are appended to. Only the group commit uses it.

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/content"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
+
+// PruneAge is the age at which an object that no record names never will be named.
+const PruneAge = 24 * time.Hour
 
 // objectSize is where a stream of many files moves on to a new object.
 const objectSize = 32 << 20
@@ -29,6 +33,8 @@ type Upload struct {
 	encoder *content.Encoder
 	// objects are removed on Close, unless a record may name them.
 	objects map[deltafile.ObjectID]bool
+	// exposed is when the first of them appeared in the content store.
+	exposed time.Time
 }
 
 // NewUpload starts an upload. Close it in any case.
@@ -143,8 +149,18 @@ func (u *Upload) startObject(expected int64) error {
 
 func (u *Upload) finishObject() error {
 	writer := u.writer
-	u.writer = nil
+	if u.writer = nil; u.exposed.IsZero() {
+		u.exposed = time.Now()
+	}
 	return writer.Commit()
+}
+
+// admit fails unless records of the given size may be committed now.
+func (u *Upload) admit(size int) error {
+	if !u.exposed.IsZero() && time.Since(u.exposed) > PruneAge-time.Hour {
+		return deltafile.TooLarge.Errorf("the request took more than the limit of 23 hours after its first files were written; send fewer at once")
+	}
+	return u.store.content.Need(u.ctx, int64(size))
 }
 
 // Commit makes the contents durable, and then, in one transaction, runs change
@@ -155,7 +171,7 @@ func (u *Upload) Commit(files []*deltafile.DeltaFile, change func(*catalog.Tx) e
 	for _, file := range files {
 		size += file.Weight()
 	}
-	if err := u.store.content.Need(u.ctx, int64(size)); err != nil {
+	if err := u.admit(size); err != nil {
 		return err
 	}
 	if u.writer != nil {

@@ -112,18 +112,15 @@ func (l *ledger) load(t *testing.T, script func(await func(more int)), urls ...s
 		})
 	}
 	script(func(more int) {
-		before, _ := l.counts()
-		servertest.Eventually(t, "more files are acknowledged", func() bool {
-			now, _ := l.counts()
-			return now >= before+more
-		})
+		before := l.taken()
+		servertest.Eventually(t, "more files are acknowledged", func() bool { return l.taken() >= before+more })
 	})
 }
 
-func (l *ledger) counts() (acknowledged, inDoubt int) {
+func (l *ledger) taken() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.acknowledged), len(l.inDoubt)
+	return len(l.acknowledged)
 }
 
 // verify resends what is in doubt, as a sender would. Then every file must be

@@ -18,6 +18,7 @@ import (
 var packages = map[string]string{
 	"initdb":         "postgresql",
 	"postgres":       "postgresql",
+	"curl":           "curl",
 	"garage":         "garage",
 	"minio":          "minio-server",
 	"etcd":           "etcd=3.4.16",
