@@ -61,7 +61,7 @@ func newRoot() *cobra.Command {
 			return flagsFromEnv(cmd.Flags())
 		},
 	}
-	addGroup(root, "Run a server:", newSink(), newServe(), newValidate())
+	addGroup(root, "Run a server:", newSink(), newServe(), newOperator(), newValidate())
 	addGroup(root, "Work with a server's files:", newSend(), newList(), newShow(), newCat(), newAnnotate(), newExport(), newImport())
 	addGroup(root, "Look after a store:", newVerify(), newBackup(), newRestore(), newMigrate())
 	return root

@@ -1,0 +1,7 @@
+apiVersion: deltagate.io/v1alpha1
+kind: DataPlane
+metadata:
+  name: default
+spec:
+  storage:
+    size: 10Gi

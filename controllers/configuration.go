@@ -1,0 +1,110 @@
+package controllers
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/deltagate/deltagate/api/v1alpha1"
+	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/bundle/manifest"
+)
+
+// configuration is the bundle, and what is wrong with the resources that it was made of.
+type configuration struct {
+	bundle   *bundle.Bundle
+	problems map[manifest.ID][]manifest.Problem
+	// tooLarge holds the resources whose spec did not fit.
+	tooLarge map[manifest.ID]bool
+}
+
+// compile leaves out a sink without an address, which the data plane would run itself.
+func (p *pass) compile(sinks map[string]sinkAddress) *configuration {
+	resources := p.resources
+	resources.EgressSinks = slices.DeleteFunc(slices.Clone(resources.EgressSinks), func(sink *v1alpha1.EgressSink) bool {
+		return sinks[sink.Name] == sinkAddress{}
+	})
+	b, problems := manifest.Compile(resources, func(name string) (map[string][]byte, bool) {
+		data, v := p.secret(name)
+		return data, v.ok()
+	})
+	for i, sink := range b.EgressSinks {
+		b.EgressSinks[i].URL, b.EgressSinks[i].Token = sinks[sink.Name].url, sinks[sink.Name].token
+	}
+	config := &configuration{bundle: b, problems: map[manifest.ID][]manifest.Problem{}}
+	for _, problem := range problems {
+		config.problems[problem.Resource] = append(config.problems[problem.Resource], problem)
+	}
+	return config
+}
+
+// verdict lists all problems of a resource, under the reason of the first that keeps it from working.
+func (c *configuration) verdict(id manifest.ID) verdict {
+	var v verdict
+	var messages []string
+	for _, problem := range c.problems[id] {
+		// A source whose files only wait does not work as written.
+		works := problem.Warning() && problem.Reason != manifest.ReasonSinkNotFound
+		if v.reason == "" || v.works && !works {
+			v = verdict{reason: string(problem.Reason), works: works}
+		}
+		messages = append(messages, problem.Field+": "+problem.Message)
+	}
+	v.message = strings.Join(messages, ". ")
+	return v
+}
+
+func (c *configuration) overflow() verdict {
+	if len(c.tooLarge) == 0 {
+		return verdict{}
+	}
+	var names []string
+	for id := range c.tooLarge {
+		names = append(names, id.String())
+	}
+	slices.Sort(names)
+	return trouble(v1alpha1.ReasonBundleTooLarge, "the configuration must fit in a Secret of 1 MiB, which has no room for the spec of %s", strings.Join(names, ", "))
+}
+
+// inEffect says why the data plane does not run a resource's spec.
+func (p *pass) inEffect(id manifest.ID, config *configuration, plane planeState) verdict {
+	switch {
+	case config.tooLarge[id]:
+		return trouble(v1alpha1.ReasonBundleTooLarge, "the configuration must fit in a Secret of 1 MiB, which has no room for this spec; shorten it, or delete other resources")
+	case !plane.down.ok():
+		return plane.down
+	case !p.rollout.runs(id):
+		return trouble(v1alpha1.ReasonPropagating, "waiting for every pod of the data plane to load this spec")
+	}
+	return verdict{}
+}
+
+func (p *pass) reportDataSources(config *configuration, plane planeState) {
+	for _, source := range p.resources.DataSources {
+		id := manifest.ID{Kind: v1alpha1.KindDataSource, Name: source.Name}
+		if serving := p.inEffect(id, config, plane); !p.soonOver(serving) {
+			p.report(source, &source.Status, plane.endpoint,
+				finding{v1alpha1.ConditionReady, worst(config.verdict(id), serving)}, finding{v1alpha1.ConditionServing, serving})
+		}
+	}
+}
+
+func (p *pass) reportAccounts(config *configuration, plane planeState) {
+	for _, account := range p.resources.Accounts {
+		id := manifest.ID{Kind: v1alpha1.KindAccount, Name: account.Name}
+		// Compilation cannot tell a missing Secret from one without the label.
+		var secret verdict
+		if ref := cmp.Or(account.Spec.TokenSecretRef, account.Spec.PasswordSecretRef); ref != nil {
+			_, secret = p.secret(ref.Name)
+		}
+		serving := p.inEffect(id, config, plane)
+		if !p.soonOver(serving) {
+			p.reportConditions(account, &account.Status, false, finding{v1alpha1.ConditionReady, worst(secret, config.verdict(id), serving)})
+		}
+	}
+}
+
+// soonOver spares each resource a status that would hold for less than a second.
+func (p *pass) soonOver(serving verdict) bool {
+	return serving.reason == v1alpha1.ReasonPropagating && p.rollout.fresh()
+}

@@ -1,0 +1,47 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/deltagate/deltagate/api/v1alpha1"
+	"github.com/deltagate/deltagate/controllers/objects"
+)
+
+// sinkAddress is how the data plane reaches a sink's private API.
+type sinkAddress struct{ url, token string }
+
+// egressSinks returns the address of each sink that may be sent files.
+func (p *pass) egressSinks(ctx context.Context) map[string]sinkAddress {
+	addresses := map[string]sinkAddress{}
+	for _, sink := range p.resources.EgressSinks {
+		if address, usable := p.egressSink(ctx, sink); usable {
+			addresses[sink.Name] = address
+		}
+	}
+	return addresses
+}
+
+func (p *pass) egressSink(ctx context.Context, sink *v1alpha1.EgressSink) (_ sinkAddress, usable bool) {
+	build := objects.ForEgressSink(sink)
+	o := owner{build.Owner, sink}
+
+	service, exposed := apply(ctx, p, o, build.Service())
+	if exposed.reason == v1alpha1.ReasonNotOwned {
+		// The name is taken, as by a DeltaFi. Its Service must get neither files
+		// nor a token, and a claim that was made now would stay for good.
+		p.report(sink, &sink.Status, v1alpha1.EndpointStatus{},
+			finding{v1alpha1.ConditionReady, exposed}, finding{v1alpha1.ConditionStorageReady, exposed})
+		return sinkAddress{}, false
+	}
+	token, hasToken := p.token(ctx, o, build.TokenSecret())
+	volume := p.storage(ctx, o)
+	ready := cmp.Or(exposed, hasToken, volume.unusable)
+	if ready.ok() {
+		ready = p.deploy(ctx, o, build.Deployment(p.runtime, token), volume)
+	}
+
+	p.report(sink, &sink.Status, endpoint(o, build.URL()),
+		finding{v1alpha1.ConditionReady, ready}, finding{v1alpha1.ConditionStorageReady, volume.verdict()})
+	return sinkAddress{build.APIURL(), token}, hasToken.ok() && o.Made(service)
+}
