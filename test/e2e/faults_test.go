@@ -1,0 +1,135 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const storageLabel = "node-role.deltafi.org/storage"
+
+func component(name string) string { return "app.kubernetes.io/component=" + name }
+
+func noStorageNode(s site) {
+	relabel := func() { s.kubectl("label", "nodes", "--all", "--overwrite", storageLabel+"=true") }
+	s.t.Cleanup(relabel)
+	s.kubectl("label", "nodes", "--all", storageLabel+"-")
+	s.awaitReason("dataplane/default", "StorageReady", "NoStorageNode")
+
+	s.kubectl("delete", "pods", "-l", component("egress-sink"))
+	s.awaitReason("egresssink/egress-sink", "Ready", "NoStorageNode")
+	s.sender("default", s.adminToken()).send("homeless.txt", "waits", "200")
+	s.eventually(func() error {
+		if events := s.kubectl("events", "--for", "egresssink/egress-sink", "--types=Warning"); !strings.Contains(events, "kubectl label node") {
+			return fmt.Errorf("no event says what to do:\n%s", events)
+		}
+		return nil
+	})
+
+	relabel()
+	s.ready("egresssink/egress-sink")
+	s.awaitFile("default/homeless.txt", "waits")
+}
+
+// load sends files, each of its own size, and notes those that were acknowledged.
+type load struct {
+	mu           sync.Mutex
+	sent         int
+	acknowledged map[string]string
+}
+
+func (l *load) run(ctx context.Context, to sender) {
+	for ctx.Err() == nil {
+		l.mu.Lock()
+		l.sent++
+		name := fmt.Sprintf("%06d.txt", l.sent)
+		content := strings.Repeat(name, l.sent)
+		l.mu.Unlock()
+		if status, _ := to.post(name, content); status != "200" {
+			time.Sleep(100 * time.Millisecond) // as a sender backs off
+			continue
+		}
+		l.mu.Lock()
+		l.acknowledged[name] = content
+		l.mu.Unlock()
+	}
+}
+
+func (l *load) count() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.acknowledged)
+}
+
+func (l *load) awaitMore(s site) {
+	s.t.Helper()
+	want := l.count() + 40
+	s.eventually(func() error {
+		if got := l.count(); got < want {
+			return fmt.Errorf("%d files are acknowledged, want %d", got, want)
+		}
+		return nil
+	})
+}
+
+func podsDeletedUnderLoad(s site) {
+	s.apply(routedSource("load"))
+	s.ready("datasource/load")
+	l, to := &load{acknowledged: map[string]string{}}, s.sender("load", s.adminToken())
+	var senders sync.WaitGroup
+	ctx, stop := context.WithCancel(s.t.Context())
+	defer senders.Wait()
+	defer stop()
+	for range 3 {
+		senders.Go(func() { l.run(ctx, to) })
+	}
+	for _, victims := range [][]string{
+		{component("egress-sink")}, {component("data-plane")}, {"app.kubernetes.io/name=deltagate", "--force", "--grace-period=0"},
+	} {
+		l.awaitMore(s)
+		s.kubectl(append([]string{"delete", "pods", "-l"}, victims...)...)
+		s.ready("pods", "-l", workloads)
+	}
+	l.awaitMore(s)
+	stop()
+	senders.Wait()
+
+	s.eventually(func() error {
+		listing, err := s.inSink("egress-sink", "ls", "load")
+		missing := maps.Clone(l.acknowledged)
+		for line := range strings.Lines(listing) {
+			fields := strings.Fields(line)
+			if name := strings.TrimPrefix(fields[len(fields)-1], "load/"); fields[0] == strconv.Itoa(len(missing[name])) {
+				delete(missing, name)
+			}
+		}
+		if err == nil && len(missing) > 0 {
+			err = fmt.Errorf("%d of %d acknowledged files are missing or cut short:\n%.500s", len(missing), l.count(), listing)
+		}
+		return err
+	})
+	s.t.Logf("all %d acknowledged files of %d sent are at the sink", l.count(), l.sent)
+}
+
+func withoutOperator(s site) {
+	admin := s.sender("default", s.adminToken())
+	s.kubectl("scale", "deploy/deltagate-operator", "--replicas=0")
+	s.awaitGone("pods", "-l", component("operator"))
+	s.kubectl("delete", "pods", "-l", workloads)
+	admin.sendUntil("alone.txt", "no operator", "200")
+	s.awaitFile("default/alone.txt", "no operator")
+
+	before := s.pods()
+	s.apply(routedSource("later"))
+	s.equal("the generation seen", s.get("datasource/later", "{.status.observedGeneration}"), "-1")
+	s.kubectl("scale", "deploy/deltagate-operator", "--replicas=1")
+	s.ready("datasource/later")
+	s.sender("later", s.adminToken()).send("later.txt", "later", "200")
+	s.equal("the pods", s.pods(), before)
+}
