@@ -18,7 +18,8 @@ const Manager = "deltagate-operator"
 const (
 	labelName      = "app.kubernetes.io/name"
 	labelComponent = "app.kubernetes.io/component"
-	labelInstance  = "app.kubernetes.io/instance"
+	// Argo CD may take app.kubernetes.io/instance as the mark of an application, and prune a claim that has it.
+	labelOwner = "deltagate.io/owner"
 	// LabelManagedBy is set to Manager on all that the operator makes, pods included.
 	LabelManagedBy = "app.kubernetes.io/managed-by"
 
@@ -46,7 +47,7 @@ type Owner struct {
 
 // Selector matches the owner's pods.
 func (o Owner) Selector() map[string]string {
-	return map[string]string{labelName: "deltagate", labelComponent: o.component, labelInstance: o.resource.GetName()}
+	return map[string]string{labelName: "deltagate", labelComponent: o.component, labelOwner: o.resource.GetName()}
 }
 
 func (o Owner) labels() map[string]string {
