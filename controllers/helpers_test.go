@@ -220,11 +220,10 @@ func (s *site) admitted(names ...string) *bundle.Bundle {
 	})
 }
 
-func (s *site) runPlane(spec string) *corev1.Pod {
+func (s *site) runPlane(spec string) {
 	s.t.Helper()
 	s.set(plane, spec)
 	s.load(func(*bundle.Bundle) bool { return true })
-	pod := s.run("deltagate")
+	s.run("deltagate")
 	s.want(plane, ready)
-	return pod
 }

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// LabelUse, set to "true", lets the operator use a Secret or claim that it did not make.
+	// LabelUse with the value "true" lets the operator use a Secret or claim that it did not make.
 	LabelUse = "deltagate.io/use"
-	// LabelStorageNode, set to "true", marks the nodes that may run a pod with a volume.
+	// LabelStorageNode with the value "true" marks the nodes that may run a pod with a volume.
 	LabelStorageNode = "node-role.deltafi.org/storage"
 )
 

@@ -13,15 +13,25 @@ import (
 	"time"
 )
 
-// BenchmarkInstall measures a running install. Each time includes kubectl's own.
+// BenchmarkInstall measures a running install. Each time includes that of kubectl and curl.
 func BenchmarkInstall(b *testing.B) {
 	s := newSite(b)
 	s.followNotes(s.helm(""))
-	token := s.adminToken()
-	s.logMemory("after the install")
+	run := func(name string, measure func(*testing.B, site)) {
+		b.Run(name, func(b *testing.B) {
+			measure(b, site{b, s.namespace, s.host})
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+	run("one", oneAtATime)
+	run("500", fiveHundredAtOnce)
+	run("idle", idle)
+}
 
+func oneAtATime(b *testing.B, s site) {
+	token := s.adminToken()
 	var times []float64
-	for i := range 10 {
+	for i := range 9 {
 		name, start := fmt.Sprintf("one-%d", i), time.Now()
 		s.apply(routedSource(name))
 		s.ready("datasource/" + name)
@@ -29,31 +39,35 @@ func BenchmarkInstall(b *testing.B) {
 		times = append(times, time.Since(start).Seconds())
 	}
 	slices.Sort(times)
-	b.ReportMetric(times[len(times)/2], "s/apply-median")
-	b.ReportMetric(times[len(times)-1], "s/apply-max")
+	b.ReportMetric(times[len(times)/2], "s/median")
+	b.ReportMetric(times[len(times)-1], "s/max")
+}
 
+func fiveHundredAtOnce(b *testing.B, s site) {
 	var many strings.Builder
 	for i := range 500 {
 		many.WriteString(routedSource(fmt.Sprintf("many-%d", i)))
 	}
 	start := time.Now()
 	s.apply(many.String())
-	b.ReportMetric(time.Since(start).Seconds(), "s/500-applied")
+	b.ReportMetric(time.Since(start).Seconds(), "s/applied")
 	s.eventually(func() error {
-		if statuses := s.get("datasources", `{.items[*].status.conditions[?(@.type=="Ready")].status}`); strings.Count(statuses, "True") < 511 {
-			return fmt.Errorf("%d DataSources are Ready", strings.Count(statuses, "True"))
+		waiting := s.get("datasources", `{range .items[*]}[{.status.conditions[?(@.type=="Ready")].status}]{end}`)
+		if waiting = strings.ReplaceAll(waiting, "[True]", ""); waiting != "" {
+			return fmt.Errorf("%d DataSources are not Ready", strings.Count(waiting, "["))
 		}
 		return nil
 	})
-	b.ReportMetric(time.Since(start).Seconds(), "s/500-ready")
-	s.sender("many-499", token).send("a.txt", "a", "200")
+	b.ReportMetric(time.Since(start).Seconds(), "s/ready")
+	s.sender("many-499", s.adminToken()).send("a.txt", "a", "200")
+}
 
+func idle(b *testing.B, s site) {
 	s.ready("dataplane/default")
 	before := s.writes()
-	time.Sleep(30 * time.Second)
-	b.ReportMetric(s.writes()-before, "writes/idle-30s")
-	s.logMemory("with 511 DataSources")
-	b.ReportMetric(0, "ns/op")
+	time.Sleep(time.Minute)
+	b.ReportMetric(s.writes()-before, "writes/min")
+	s.logMemory()
 }
 
 // The lease is left out: its holder renews it every two seconds.
@@ -73,7 +87,7 @@ func (s site) writes() (total float64) {
 	return total
 }
 
-func (s site) logMemory(when string) {
+func (s site) logMemory() {
 	var summary struct {
 		Pods []struct {
 			PodRef struct{ Name, Namespace string }
@@ -84,7 +98,7 @@ func (s site) logMemory(when string) {
 	s.must("", json.Unmarshal([]byte(text), &summary))
 	for _, pod := range summary.Pods {
 		if pod.PodRef.Namespace == s.namespace {
-			s.t.Logf("%s, %s: working set %.0f MiB, anonymous %.0f MiB", when, pod.PodRef.Name, pod.Memory.WorkingSetBytes/(1<<20), pod.Memory.RSSBytes/(1<<20))
+			s.t.Logf("%s: working set %.0f MiB, anonymous %.0f MiB", pod.PodRef.Name, pod.Memory.WorkingSetBytes/(1<<20), pod.Memory.RSSBytes/(1<<20))
 		}
 	}
 }

@@ -52,16 +52,14 @@ func (s sender) send(name, content, want string) string {
 }
 
 // sendUntil is for a route or a change that is still on its way.
-func (s sender) sendUntil(name, content, want string) (body string) {
+func (s sender) sendUntil(name, content, want string) {
 	s.t.Helper()
 	s.eventually(func() error {
-		var status string
-		if status, body = s.post(name, content); status != want {
+		if status, body := s.post(name, content); status != want {
 			return fmt.Errorf("sending %s: got %s %q, want %s", name, status, body, want)
 		}
 		return nil
 	})
-	return body
 }
 
 func (s site) inSink(name string, args ...string) (string, error) {
