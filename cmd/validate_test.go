@@ -9,7 +9,7 @@ import (
 func TestValidate(t *testing.T) {
 	const (
 		samples = "../config/samples"
-		summary = "valid: 1 DataSource, 1 EgressSink, 1 Account\n"
+		summary = "valid: 1 DataPlane, 1 DataSource, 1 EgressSink, 1 Account\n"
 		source  = "apiVersion: deltagate.io/v1alpha1\nkind: DataSource\nmetadata: {name: a}\n"
 	)
 	for name, test := range map[string]struct {
