@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -160,8 +161,11 @@ func (v *volume) run() {
 	}
 }
 
-// gather adds whatever came during the last commit. It waits for nothing.
+// gather adds whatever came during the last commit. It waits on no timer.
 func (v *volume) gather(first *batch) (group []*batch, count int) {
+	// A send wakes this goroutine ahead of the handlers that are ready to run,
+	// and would get a sync to itself.
+	runtime.Gosched()
 	group, count = []*batch{first}, len(first.entries)
 	for count < groupEntries && len(v.batches) > 0 {
 		b := <-v.batches
