@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// A database server that is silent for this long counts as away. A read gets
-// longer, since a search may scan every record.
 const (
-	writePatience = 15 * time.Second
-	readPatience  = 2 * time.Minute
+	// WritePatience is how long a database server may be silent before it counts as away.
+	WritePatience = 15 * time.Second
+	// readPatience is longer, since a search may scan every record.
+	readPatience = 2 * time.Minute
 )
 
 // statement is a *sql.Stmt, or a query that is sent whole each time.

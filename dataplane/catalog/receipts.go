@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -21,44 +23,65 @@ type Receipt struct {
 	Expires     time.Time
 }
 
-const receiptQuery = `SELECT fingerprint, dids, expires FROM receipts WHERE key = ? AND expires > ?`
+// ErrKeyTaken means that a key has a valid receipt already.
+var ErrKeyTaken = errors.New("the idempotency key is in use")
 
-// Receipt returns the receipt for key that is still valid at now, or nil.
-func (c *Catalog) Receipt(ctx context.Context, key []byte, now time.Time) (*Receipt, error) {
-	return scanReceipt(c.reader.query(ctx, receiptQuery, key, micros(now)), key)
+// receiptStep is the most receipts in one statement.
+const receiptStep = 64
+
+// Receipts returns, by key, the receipts for keys that are still valid at now.
+func (c *Catalog) Receipts(ctx context.Context, keys [][]byte, now time.Time) (map[string]*Receipt, error) {
+	found := map[string]*Receipt{}
+	for step := range slices.Chunk(keys, receiptStep) {
+		where := &conditions{}
+		addIn(where, "key", step, func(key []byte) any { return key })
+		err := c.reader.queryOnce(ctx, `SELECT key, fingerprint, dids, expires FROM receipts WHERE `+where.String(), where.args...)(func(row *sql.Rows) error {
+			receipt := &Receipt{}
+			var dids []byte
+			if err := row.Scan(&receipt.Key, &receipt.Fingerprint, &dids, (*microsColumn)(&receipt.Expires)); err != nil || !receipt.Expires.After(now) {
+				return err
+			}
+			for did := range slices.Chunk(dids, len(uuid.UUID{})) {
+				receipt.DIDs = append(receipt.DIDs, uuid.UUID(did))
+			}
+			found[string(receipt.Key)] = receipt
+			return nil
+		})
+		if err != nil {
+			return nil, fmt.Errorf("look up idempotency keys: %w", err)
+		}
+	}
+	return found, nil
 }
 
-func scanReceipt(row result, key []byte) (*Receipt, error) {
-	receipt := &Receipt{Key: key}
-	var dids []byte
-	if err := row.scan(&receipt.Fingerprint, &dids, (*microsColumn)(&receipt.Expires)); errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("look up the idempotency key: %w", err)
+// KeepReceipts stores receipts, in place of any that have expired by now. After
+// ErrKeyTaken the transaction must not commit.
+func (tx *Tx) KeepReceipts(receipts []*Receipt, now time.Time) error {
+	// In order, so that two replicas with the same keys cannot deadlock.
+	receipts = slices.SortedFunc(slices.Values(receipts), func(a, b *Receipt) int { return bytes.Compare(a.Key, b.Key) })
+	for step := range slices.Chunk(receipts, receiptStep) {
+		var args []any
+		for i, receipt := range step {
+			if i > 0 && bytes.Equal(receipt.Key, step[i-1].Key) {
+				return ErrKeyTaken
+			}
+			dids := make([]byte, 0, len(receipt.DIDs)*len(uuid.UUID{}))
+			for _, did := range receipt.DIDs {
+				dids = append(dids, did[:]...)
+			}
+			args = append(args, receipt.Key, micros(receipt.Expires), receipt.Fingerprint, dids)
+		}
+		kept, err := tx.Exec(`INSERT INTO receipts (key, expires, fingerprint, dids) VALUES (?, ?, ?, ?)`+strings.Repeat(`, (?, ?, ?, ?)`, len(step)-1)+`
+			ON CONFLICT (key) DO UPDATE SET expires = excluded.expires, fingerprint = excluded.fingerprint, dids = excluded.dids
+			WHERE receipts.expires <= ?`, append(args, micros(now))...)
+		if err != nil {
+			return fmt.Errorf("store idempotency keys: %w", err)
+		}
+		if int(kept) < len(step) {
+			return ErrKeyTaken
+		}
 	}
-	for did := range slices.Chunk(dids, len(uuid.UUID{})) {
-		receipt.DIDs = append(receipt.DIDs, uuid.UUID(did))
-	}
-	return receipt, nil
-}
-
-// KeepReceipt stores receipt and returns nil, unless its key has one that is
-// still valid at now: then it changes nothing and returns that one.
-func (tx *Tx) KeepReceipt(receipt *Receipt, now time.Time) (*Receipt, error) {
-	dids := make([]byte, 0, len(receipt.DIDs)*len(uuid.UUID{}))
-	for _, did := range receipt.DIDs {
-		dids = append(dids, did[:]...)
-	}
-	kept, err := tx.Exec(`INSERT INTO receipts (key, expires, fingerprint, dids) VALUES (?, ?, ?, ?)
-		ON CONFLICT (key) DO UPDATE SET expires = excluded.expires, fingerprint = excluded.fingerprint, dids = excluded.dids
-		WHERE receipts.expires <= ?`, receipt.Key, micros(receipt.Expires), receipt.Fingerprint, dids, micros(now))
-	if err != nil {
-		return nil, fmt.Errorf("store the idempotency key: %w", err)
-	}
-	if kept > 0 {
-		return nil, nil
-	}
-	return scanReceipt(tx.query(receiptQuery, receipt.Key, micros(now)), receipt.Key)
+	return nil
 }
 
 // DropReceipts deletes up to limit receipts that have expired by now, and returns how many.

@@ -36,7 +36,7 @@ func (c *Catalog) Update(ctx context.Context, change func(*Tx) error) error {
 		var cancel context.CancelFunc
 		tx.ctx, cancel = context.WithCancel(ctx)
 		defer cancel()
-		tx.watchdog = time.AfterFunc(writePatience, cancel)
+		tx.watchdog = time.AfterFunc(WritePatience, cancel)
 		defer tx.watchdog.Stop()
 	}
 	c.transactions.Add(1)
@@ -68,7 +68,7 @@ func (tx *Tx) run(change func(*Tx) error) (err error) {
 		return err
 	}
 	if tx.watchdog != nil {
-		tx.watchdog.Reset(writePatience)
+		tx.watchdog.Reset(WritePatience)
 	}
 	if err := tx.tx.Commit(); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
@@ -78,7 +78,7 @@ func (tx *Tx) run(change func(*Tx) error) (err error) {
 
 func (tx *Tx) statement(query string) (_ statement, err error) {
 	if sharing := tx.catalog.sharing; sharing != nil {
-		tx.watchdog.Reset(writePatience)
+		tx.watchdog.Reset(WritePatience)
 		return unprepared{tx.tx, sharing.Rebind(query)}, nil
 	}
 	stmt, ok := tx.stmts[query]
@@ -97,8 +97,8 @@ func (tx *Tx) statement(query string) (_ statement, err error) {
 	return stmt, nil
 }
 
-// Exec runs a constant statement and returns how many rows it changed. Outside
-// this package it is for dialects.
+// Exec runs a statement, one of a bounded set, and returns how many rows it
+// changed. Outside this package it is for dialects.
 func (tx *Tx) Exec(query string, args ...any) (int64, error) {
 	stmt, err := tx.statement(query)
 	if err != nil {

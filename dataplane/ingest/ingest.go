@@ -3,10 +3,10 @@
 package ingest
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"sync/atomic"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/prometheus/client_golang/prometheus"
@@ -39,14 +39,13 @@ type Service struct {
 	store   *store.Store
 	memory  *budget.Budget
 	metrics *metrics
-	now     func() time.Time
 	sources atomic.Pointer[sources]
 }
 
 // New returns a service with no data sources yet. The records of requests in
 // flight are charged to memory.
-func New(files *store.Store, memory *budget.Budget, registry prometheus.Registerer, now func() time.Time) *Service {
-	s := &Service{store: files, memory: memory, metrics: newMetrics(registry), now: now}
+func New(files *store.Store, memory *budget.Budget, registry prometheus.Registerer) *Service {
+	s := &Service{store: files, memory: memory, metrics: newMetrics(registry)}
 	s.Configure(nil)
 	return s
 }
@@ -82,16 +81,15 @@ func (s *Service) Ingest(ctx context.Context, request *Request) (uuid.UUIDs, err
 	for i, file := range in.files {
 		dids[i] = file.DID
 	}
-	if request.IdempotencyKey == "" {
-		err = in.upload.Commit(in.files, nil)
-	} else {
-		var earlier []uuid.UUID
-		if earlier, err = s.commitOnce(ctx, &in, dids); earlier != nil {
-			return earlier, nil
-		}
-	}
-	if err != nil {
+	receipt := in.receipt(dids)
+	earlier, err := in.upload.Commit(in.files, receipt)
+	switch {
+	case err != nil:
 		return nil, err
+	case earlier != nil && !bytes.Equal(earlier.Fingerprint, receipt.Fingerprint):
+		return nil, deltafile.KeyReused.Errorf("this Idempotency-Key was used within the last 24 hours for other content or another filename")
+	case earlier != nil:
+		return earlier.DIDs, nil
 	}
 	in.count()
 	return dids, nil

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -81,7 +80,7 @@ func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server,
 		options:  options,
 		backend:  halves,
 		store:    files,
-		ingest:   ingest.New(files, memory, registry, time.Now),
+		ingest:   ingest.New(files, memory, registry),
 		sinks:    &sinks{options: options, delivery: deliveries, running: map[string]*runningSink{}},
 		registry: registry,
 	}

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"errors"
+	"cmp"
 	"slices"
 	"time"
 
@@ -21,14 +21,11 @@ func (s *Store) Annotate(file *deltafile.DeltaFile, additions map[string]string,
 			return err
 		}
 		if annotations, kept, refusal = deltafile.Annotate(annotations, additions, overwrite); refusal != nil {
-			return ErrDeclined
+			return nil // an error would spoil the batch
 		}
 		return tx.SetAnnotations(file, annotations)
 	})
-	if errors.Is(err, ErrDeclined) {
-		return nil, refusal
-	}
-	return kept, err
+	return kept, cmp.Or(err, refusal)
 }
 
 // Acknowledge marks the errors that files had at the given time as dealt with.

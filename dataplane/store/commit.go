@@ -3,23 +3,24 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-// ErrDeclined is what a change returns, having changed nothing, to withdraw
-// its job without disturbing the batch.
-var ErrDeclined = errors.New("the change was declined")
-
-// job is one caller's share of a batch.
+// job is one caller's share of a batch: an upload with its files, or a change.
 type job struct {
-	upload *Upload
-	files  []*deltafile.DeltaFile
-	change func(*catalog.Tx) error
-	err    error
-	done   chan struct{}
+	upload  *Upload
+	files   []*deltafile.DeltaFile
+	receipt *catalog.Receipt
+	change  func(*catalog.Tx) error
+
+	// earlier is the receipt that made the job a repeat, of which nothing is stored.
+	earlier *catalog.Receipt
+	err     error
+	done    chan struct{}
 }
 
 func (j *job) heldBytes() int {
@@ -54,7 +55,7 @@ func (s *Store) commitLoop(ctx context.Context) {
 		s.commitBatch(ctx, batch)
 		b.committed(time.Since(start))
 		for _, j := range batch {
-			if j.err == nil {
+			if j.err == nil && j.earlier == nil {
 				s.announce(j.files)
 			}
 			close(j.done)
@@ -64,6 +65,9 @@ func (s *Store) commitLoop(ctx context.Context) {
 
 // commitBatch sets the outcome of every job.
 func (s *Store) commitBatch(ctx context.Context, batch []*job) {
+	if batch = s.withoutRepeats(ctx, batch); len(batch) == 0 {
+		return
+	}
 	// The pack is written and synced while the rows go in; only the commit waits for it.
 	packed := s.startPacking(ctx, batch)
 	err := s.record(ctx, batch, packed)
@@ -75,13 +79,43 @@ func (s *Store) commitBatch(ctx context.Context, batch []*job) {
 		switch {
 		case packErr != nil && j.heldBytes() > 0:
 			j.err = packErr
-		case packErr == nil && (len(batch) == 1 || errors.Is(err, catalog.ErrUnknownOutcome) || errors.Is(err, deltafile.Unavailable)):
+		case packErr == nil && (errors.Is(err, catalog.ErrUnknownOutcome) || errors.Is(err, deltafile.Unavailable)):
 			j.err = err
 		default:
-			// Whoever spoilt the batch now fails alone.
-			if err := s.record(ctx, []*job{j}, func() error { return nil }); err != nil {
-				j.err = err
-			}
+			s.recordAlone(ctx, j) // whoever spoilt the batch now fails alone
+		}
+	}
+}
+
+// withoutRepeats returns the jobs that remain to be done, which keeps a repeat's bytes out of the pack.
+func (s *Store) withoutRepeats(ctx context.Context, jobs []*job) []*job {
+	var keys [][]byte
+	for _, j := range jobs {
+		if j.receipt != nil {
+			keys = append(keys, j.receipt.Key)
+		}
+	}
+	if len(keys) == 0 {
+		return jobs
+	}
+	ctx, cancel := context.WithTimeout(ctx, catalog.WritePatience)
+	defer cancel()
+	earlier, err := s.Catalog.Receipts(ctx, keys, time.Now())
+	return slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool {
+		if j.receipt != nil {
+			j.earlier, j.err = earlier[string(j.receipt.Key)], err
+		}
+		return j.earlier != nil || j.err != nil
+	})
+}
+
+// recordAlone commits a job whose content is durable. It may lose a race for
+// its key, with a neighbour or another replica, and is then a repeat.
+func (s *Store) recordAlone(ctx context.Context, j *job) {
+	alone := []*job{j}
+	if j.err = s.record(ctx, alone, func() error { return nil }); errors.Is(j.err, catalog.ErrKeyTaken) {
+		if len(s.withoutRepeats(ctx, alone)) > 0 {
+			j.err = deltafile.Unavailable.Errorf("the Idempotency-Key is just expiring; try again")
 		}
 	}
 }
@@ -90,15 +124,20 @@ func (s *Store) commitBatch(ctx context.Context, batch []*job) {
 func (s *Store) record(ctx context.Context, jobs []*job, ready func() error) error {
 	var files []*deltafile.DeltaFile
 	err := s.Catalog.Update(ctx, func(tx *catalog.Tx) error {
+		var receipts []*catalog.Receipt
 		for _, j := range jobs {
-			if j.err = nil; j.change != nil {
-				j.err = j.change(tx)
+			if files = append(files, j.files...); j.receipt != nil {
+				receipts = append(receipts, j.receipt)
 			}
-			if j.err == nil {
-				files = append(files, j.files...)
-			} else if !errors.Is(j.err, ErrDeclined) {
-				return j.err
+			if j.change == nil {
+				continue
 			}
+			if err := j.change(tx); err != nil {
+				return err
+			}
+		}
+		if err := tx.KeepReceipts(receipts, time.Now()); err != nil {
+			return err
 		}
 		// Numbered here, one replica's files become visible in the order of their Seqs.
 		seq := s.clock.take(tx.Now, len(files)) + tx.Lane

@@ -199,7 +199,7 @@ func TestAnObjectOldEnoughToBePrunedIsNeverRecorded(t *testing.T) {
 		t.Fatal(err)
 	}
 	upload.Age(store.PruneAge)
-	if err := upload.Commit([]*deltafile.DeltaFile{file}, nil); !errors.Is(err, deltafile.TooLarge) {
+	if _, err := upload.Commit([]*deltafile.DeltaFile{file}, nil); !errors.Is(err, deltafile.TooLarge) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -66,7 +67,8 @@ func put(t *testing.T, s *store.Store, announced bool, contents ...[]byte) ([]*d
 		}
 		files = append(files, file)
 	}
-	return files, upload.Commit(files, nil)
+	_, err := upload.Commit(files, nil)
+	return files, err
 }
 
 func check(t *testing.T, s *store.Store, did uuid.UUID, want []byte) error {
@@ -157,14 +159,38 @@ func TestOneBadRequestFailsAlone(t *testing.T) {
 		func() error {
 			upload := s.NewUpload(t.Context())
 			defer upload.Close()
-			return upload.Commit([]*deltafile.DeltaFile{innocent, {DID: taken[0].DID}}, nil)
+			_, err := upload.Commit([]*deltafile.DeltaFile{innocent, {DID: taken[0].DID}}, nil)
+			return err
 		},
-		func() error { return s.Update(func(*catalog.Tx) error { return store.ErrDeclined }) })
-	if errs[0] != nil || errs[1] != nil || errs[2] == nil || !errors.Is(errs[3], store.ErrDeclined) {
+		func() error { return s.Update(func(*catalog.Tx) error { return io.ErrNoProgress }) })
+	if errs[0] != nil || errs[1] != nil || errs[2] == nil || !errors.Is(errs[3], io.ErrNoProgress) {
 		t.Errorf("the outcomes are %v", errs)
 	}
 	if err := check(t, s, innocent.DID, nil); !errors.Is(err, deltafile.NotFound) {
 		t.Errorf("half of the failed request was stored: %v", err)
+	}
+}
+
+func TestOneKeyTwiceInABatchStoresOnce(t *testing.T) {
+	s, _ := open(t, t.TempDir(), nil)
+	var repeats atomic.Int32
+	request := func() error {
+		upload, file := s.NewUpload(t.Context()), &deltafile.DeltaFile{DID: uuid.New()}
+		defer upload.Close()
+		if err := upload.Add(&file.Content, strings.NewReader("once"), 4); err != nil {
+			return err
+		}
+		receipt := &catalog.Receipt{Key: []byte("key"), Fingerprint: []byte("f"), DIDs: []uuid.UUID{file.DID}, Expires: time.Now().Add(time.Hour)}
+		earlier, err := upload.Commit([]*deltafile.DeltaFile{file}, receipt)
+		if earlier != nil {
+			repeats.Add(1)
+			receipt = earlier
+		}
+		return errors.Join(err, check(t, s, receipt.DIDs[0], []byte("once")))
+	}
+	err := errors.Join(inOneBatch(t, s, request, request, request)...)
+	if stored, _, _ := s.Catalog.Search(t.Context(), catalog.Query{Limit: 9}); err != nil || repeats.Load() != 2 || len(stored) != 1 {
+		t.Errorf("got %v, %d repeats and %d records", err, repeats.Load(), len(stored))
 	}
 }
 

@@ -44,7 +44,7 @@ func (s *Store) NewUpload(ctx context.Context) *Upload {
 }
 
 // Add reads one content to its end; size is its length if known, else negative.
-// It sets extent's Size now, and the rest by the time Commit runs its change.
+// It sets extent's Size now, and the rest by the end of Seal or Commit.
 // After an error the upload can only be closed.
 func (u *Upload) Add(extent *deltafile.Extent, body io.Reader, size int64) error {
 	*extent = deltafile.Extent{}
@@ -163,27 +163,26 @@ func (u *Upload) admit(size int) error {
 	return u.store.content.Need(u.ctx, int64(size))
 }
 
-// Commit makes the contents durable, and then, in one transaction, runs change
-// (which may be nil) and inserts files. See Update for the rules of change.
-func (u *Upload) Commit(files []*deltafile.DeltaFile, change func(*catalog.Tx) error) error {
+// Commit makes the contents durable, and then stores files and receipt, which
+// may be nil, in one transaction. If the receipt's key has a valid one already,
+// it stores nothing and returns that.
+func (u *Upload) Commit(files []*deltafile.DeltaFile, receipt *catalog.Receipt) (earlier *catalog.Receipt, err error) {
 	// Records count too, or empty files could fill the disk.
 	size := u.heldBytes
 	for _, file := range files {
 		size += file.Weight()
 	}
-	if err := u.admit(size); err != nil {
-		return err
+	if err = u.admit(size); err == nil && u.writer != nil {
+		err = u.finishObject()
 	}
-	if u.writer != nil {
-		if err := u.finishObject(); err != nil {
-			return err
-		}
+	if err != nil {
+		return nil, err
 	}
-	err := u.store.commit(&job{upload: u, files: files, change: change})
-	if mayBeRecorded(err) {
+	j := &job{upload: u, files: files, receipt: receipt}
+	if err = u.store.commit(j); j.earlier == nil && mayBeRecorded(err) {
 		clear(u.objects)
 	}
-	return err
+	return j.earlier, err
 }
 
 func mayBeRecorded(err error) bool { return err == nil || errors.Is(err, catalog.ErrUnknownOutcome) }

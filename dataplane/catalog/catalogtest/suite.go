@@ -169,21 +169,18 @@ func newerSchema(f *fixture) {
 func receipts(f *fixture) {
 	first := &catalog.Receipt{Key: []byte("key"), Fingerprint: []byte("1"), DIDs: []uuid.UUID{uuid.New(), uuid.New()}, Expires: epoch.Add(time.Hour)}
 	second := &catalog.Receipt{Key: first.Key, Fingerprint: []byte("2"), DIDs: []uuid.UUID{uuid.New()}, Expires: epoch.Add(2 * time.Hour)}
-	keep := func(receipt *catalog.Receipt, now time.Time, want *catalog.Receipt) {
+	keep := func(now time.Time, want error, receipts ...*catalog.Receipt) {
 		f.Helper()
-		f.update(func(tx *catalog.Tx) error {
-			earlier, err := tx.KeepReceipt(receipt, now)
-			if !reflect.DeepEqual(earlier, want) {
-				f.Errorf("the earlier receipt is %v, want %v", earlier, want)
-			}
-			return err
-		})
+		if err := f.catalog.Update(f.Context(), func(tx *catalog.Tx) error { return tx.KeepReceipts(receipts, now) }); !errors.Is(err, want) {
+			f.Errorf("got %v, want %v", err, want)
+		}
 	}
-	keep(first, epoch, nil)
-	keep(second, epoch, first)
-	keep(second, first.Expires, nil)
+	keep(epoch, catalog.ErrKeyTaken, first, second)
+	keep(epoch, nil, first)
+	keep(epoch, catalog.ErrKeyTaken, second)
+	keep(first.Expires, nil, second)
 	for now, want := range map[time.Time]*catalog.Receipt{first.Expires: second, second.Expires: nil} {
-		if got, err := f.catalog.Receipt(f.Context(), first.Key, now); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := f.catalog.Receipts(f.Context(), [][]byte{[]byte("unknown"), first.Key}, now); err != nil || !reflect.DeepEqual(got["key"], want) {
 			f.Errorf("at %v: got %v and %v, want %v", now, got, err, want)
 		}
 	}
