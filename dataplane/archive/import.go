@@ -25,7 +25,7 @@ const (
 // Importer takes archives on behalf of one caller.
 type Importer struct {
 	Store   *store.Store
-	Memory  *budget.Budget
+	Memory  *budget.Share
 	Account string
 	Scope   deltafile.Scope
 }
@@ -36,7 +36,6 @@ type Importer struct {
 type importing struct {
 	Importer
 	ctx    context.Context
-	memory budget.Share
 	result api.ImportResult
 
 	// spool holds the records' JSON, and is never committed.
@@ -51,12 +50,11 @@ type importing struct {
 // delivery. archive's errors are passed on, so they should be classified already.
 func (i Importer) Import(ctx context.Context, archive io.Reader) (*api.ImportResult, error) {
 	in := &importing{
-		Importer: i, ctx: ctx, memory: i.Memory.Share(),
+		Importer: i, ctx: ctx,
 		result: api.ImportResult{ImportedDIDs: []string{}, Errors: []string{}},
 		spool:  i.Store.NewUpload(ctx), upload: i.Store.NewUpload(ctx),
 		objects: map[objectKey]*deltafile.Extent{},
 	}
-	defer in.memory.Release()
 	defer in.spool.Close()
 	defer in.upload.Close()
 	if err := in.receive(archive); err != nil {

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -74,9 +75,7 @@ func (in *importing) receiveRecord(did uuid.UUID, body io.Reader, size int64) er
 	if size > maxRecordBytes {
 		return deltafile.TooLarge.Errorf("the record %s has %d bytes; the limit is 16 MiB", recordName(did), size)
 	}
-	parsing := in.Memory.Share()
-	defer parsing.Release()
-	if err := errors.Join(in.memory.Grow(entryWeight), parsing.Grow(parseWeight*int(size))); err != nil {
+	if err := cmp.Or(in.Memory.Grow(entryWeight), in.Memory.Reuse(parseWeight*int(size))); err != nil {
 		return err
 	}
 	data := make([]byte, size)
@@ -105,7 +104,7 @@ func (in *importing) receiveObject(key objectKey, body io.Reader, size int64) er
 	if key.did == in.refused {
 		return nil
 	}
-	if err := in.memory.Grow(entryWeight); err != nil {
+	if err := in.Memory.Grow(entryWeight); err != nil {
 		return err
 	}
 	in.objects[key] = &deltafile.Extent{}

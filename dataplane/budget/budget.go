@@ -17,10 +17,13 @@ type Budget struct {
 // New returns a budget of limit bytes.
 func New(limit int64) *Budget { return &Budget{limit: limit} }
 
-// Share is what one request holds of a budget.
+// Share is what one request holds of a budget. A request has only one, or it
+// would mistake its own weight for an overload that passes.
 type Share struct {
 	budget *Budget
 	held   int64
+	// reused is the part of held that Reuse has taken.
+	reused int
 }
 
 // Share returns an empty share. Release it when the request ends.
@@ -39,8 +42,19 @@ func (s *Share) Grow(size int) error {
 	return nil
 }
 
+// Reuse is Grow for memory that serves one item after another, so that only
+// the largest counts.
+func (s *Share) Reuse(size int) error {
+	more := size - s.reused
+	if more <= 0 {
+		return nil
+	}
+	s.reused = size
+	return s.Grow(more)
+}
+
 // Release gives everything back.
 func (s *Share) Release() {
 	s.budget.used.Add(-s.held)
-	s.held = 0
+	s.held, s.reused = 0, 0
 }

@@ -32,20 +32,20 @@ type Request struct {
 	IdempotencyKey string
 	Account        string
 	Scope          deltafile.Scope
+	// Memory is charged for the request's records.
+	Memory *budget.Share
 }
 
 // Service is safe for concurrent use.
 type Service struct {
 	store   *store.Store
-	memory  *budget.Budget
 	metrics *metrics
 	sources atomic.Pointer[sources]
 }
 
-// New returns a service with no data sources yet. The records of requests in
-// flight are charged to memory.
-func New(files *store.Store, memory *budget.Budget, registry prometheus.Registerer) *Service {
-	s := &Service{store: files, memory: memory, metrics: newMetrics(registry)}
+// New returns a service with no data sources yet.
+func New(files *store.Store, registry prometheus.Registerer) *Service {
+	s := &Service{store: files, metrics: newMetrics(registry)}
 	s.Configure(nil)
 	return s
 }
@@ -69,9 +69,7 @@ func (s *Service) Ingest(ctx context.Context, request *Request) (uuid.UUIDs, err
 		metadata: metadata,
 		sources:  s.sources.Load(),
 		upload:   s.store.NewUpload(ctx),
-		memory:   s.memory.Share(),
 	}
-	defer in.memory.Release()
 	defer in.upload.Close()
 	if err := in.read(); err != nil {
 		return nil, err

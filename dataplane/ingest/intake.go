@@ -13,7 +13,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/google/uuid"
 
-	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/flowfile"
 	"github.com/deltagate/deltagate/dataplane/store"
@@ -25,7 +24,6 @@ type intake struct {
 	metadata map[string]string
 	sources  *sources
 	upload   *store.Upload
-	memory   budget.Share
 
 	files         []*deltafile.DeltaFile
 	sourceOf      []*source
@@ -84,7 +82,7 @@ func (in *intake) add(own label, attributes map[string]string, body io.Reader, s
 	if err != nil {
 		return err
 	}
-	if err := in.memory.Grow(file.Weight()); err != nil {
+	if err := in.request.Memory.Grow(file.Weight()); err != nil {
 		return err
 	}
 	if src.MaxFileSize > 0 {

@@ -102,7 +102,7 @@ func (a *API) importArchive(c *call) error {
 	if err = cmp.Or(err, c.memory.Grow(archiveWeight)); err != nil {
 		return err
 	}
-	importer := archive.Importer{Store: a.Store, Memory: a.Memory, Account: c.caller.Account, Scope: c.caller.Scope}
+	importer := archive.Importer{Store: a.Store, Memory: &c.memory, Account: c.caller.Account, Scope: c.caller.Scope}
 	result, err := importer.Import(c.request.Context(), body)
 	if err != nil {
 		return err

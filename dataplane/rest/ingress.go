@@ -23,6 +23,7 @@ func (a *API) ingress(c *call) error {
 		IdempotencyKey: header.Get("Idempotency-Key"),
 		Account:        c.caller.Account,
 		Scope:          c.caller.Scope,
+		Memory:         &c.memory,
 	})
 	if err != nil {
 		return err

@@ -72,7 +72,7 @@ func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server,
 	if err != nil {
 		return nil, errors.Join(err, halves.Close())
 	}
-	registry, memory := prometheus.NewRegistry(), budget.New(requestMemory)
+	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	registerStoreMetrics(registry, halves)
 	deliveries := delivery.New(files, registry, options.Log)
@@ -80,7 +80,7 @@ func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server,
 		options:  options,
 		backend:  halves,
 		store:    files,
-		ingest:   ingest.New(files, memory, registry),
+		ingest:   ingest.New(files, registry),
 		sinks:    &sinks{options: options, delivery: deliveries, running: map[string]*runningSink{}},
 		registry: registry,
 	}
@@ -89,7 +89,7 @@ func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server,
 		AdminToken: s.adminToken,
 	}
 	s.api = (&rest.API{
-		Store: files, Ingest: s.ingest, Delivery: deliveries, Gate: s.gate, Memory: memory,
+		Store: files, Ingest: s.ingest, Delivery: deliveries, Gate: s.gate, Memory: budget.New(requestMemory),
 		Log: options.Log, Audit: options.Audit,
 	}).Handler(registry)
 
