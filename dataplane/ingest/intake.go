@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/google/uuid"
@@ -140,7 +141,9 @@ func (in *intake) describe(own label, attributes map[string]string) (*deltafile.
 		return nil, nil, err
 	}
 	return &deltafile.DeltaFile{
-		DID: did, Name: name, DataSource: src.Name, MediaType: own.mediaType, Account: in.request.Account,
+		// A FlowFile's attributes are cut from one string, which any of them would keep alive.
+		Name: strings.Clone(name), MediaType: strings.Clone(own.mediaType),
+		DID: did, DataSource: src.Name, Account: in.request.Account,
 		Stage:      deltafile.StageOf(src.deliveries),
 		Metadata:   deltafile.NewPairs(metadata),
 		Deliveries: slices.Clone(src.deliveries),
