@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/content"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
@@ -27,6 +28,7 @@ const (
 // an export that fails never looks complete.
 type Exporter struct {
 	store  *store.Store
+	memory *budget.Share
 	out    *bufio.Writer
 	tar    *tar.Writer
 	buffer []byte
@@ -34,9 +36,9 @@ type Exporter struct {
 }
 
 // NewExporter returns an Exporter that writes to out.
-func NewExporter(files *store.Store, out io.Writer) *Exporter {
+func NewExporter(files *store.Store, memory *budget.Share, out io.Writer) *Exporter {
 	buffered := bufio.NewWriterSize(out, bufferSize)
-	return &Exporter{store: files, out: buffered, tar: tar.NewWriter(buffered), buffer: make([]byte, bufferSize)}
+	return &Exporter{store: files, memory: memory, out: buffered, tar: tar.NewWriter(buffered), buffer: make([]byte, bufferSize)}
 }
 
 // Count returns how many files have been added.
@@ -95,7 +97,7 @@ func (e *Exporter) Add(ctx context.Context, files ...*deltafile.DeltaFile) error
 }
 
 func (e *Exporter) add(ctx context.Context, reader *content.Reader, stored *deltafile.DeltaFile) error {
-	file, err := record.Load(ctx, e.store.Catalog, stored)
+	file, err := record.Load(ctx, e.store.Catalog, stored, e.memory)
 	if err != nil {
 		return err
 	}

@@ -19,10 +19,10 @@ import (
 const (
 	maxEntries     = 1_000_000
 	maxRecordBytes = 16 << 20
+	// maxRecordWeight leaves room in the budget to show and export what was imported.
+	maxRecordWeight = 96 << 20
 
 	entryWeight = 112
-	// parseWeight is the memory that parsing takes for each byte of a record.
-	parseWeight = 4
 	tarBlock    = 512
 )
 
@@ -75,11 +75,18 @@ func (in *importing) receiveRecord(did uuid.UUID, body io.Reader, size int64) er
 	if size > maxRecordBytes {
 		return deltafile.TooLarge.Errorf("the record %s has %d bytes; the limit is 16 MiB", recordName(did), size)
 	}
-	if err := cmp.Or(in.Memory.Grow(entryWeight), in.Memory.Reuse(parseWeight*int(size))); err != nil {
+	if err := cmp.Or(in.Memory.Grow(entryWeight), in.Memory.Reuse(int(size))); err != nil {
 		return err
 	}
 	data := make([]byte, size)
 	if _, err := io.ReadFull(body, data); err != nil {
+		return err
+	}
+	weight := record.Weight(data)
+	if weight > maxRecordWeight {
+		return deltafile.TooLarge.Errorf("the record %s has too many flows, actions, segments or keys: it needs more than the limit of 96 MiB of memory", recordName(did))
+	}
+	if err := in.Memory.Reuse(weight); err != nil {
 		return err
 	}
 	r, err := record.Parse(data)

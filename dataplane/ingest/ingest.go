@@ -60,6 +60,11 @@ func (s *Service) Ingest(ctx context.Context, request *Request) (uuid.UUIDs, err
 	if request.MediaType == "" {
 		return nil, deltafile.Invalid.Errorf("the Content-Type header is required")
 	}
+	// The entries are held in two maps.
+	_, entries := budget.CountJSON([]byte(request.Metadata))
+	if err := request.Memory.Grow(2 * entries * budget.EntryWeight); err != nil {
+		return nil, err
+	}
 	metadata, err := ParseMetadata("the Metadata header", request.Metadata)
 	if err != nil {
 		return nil, err

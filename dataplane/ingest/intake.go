@@ -41,7 +41,7 @@ func (in *intake) read() error {
 	if !packaged {
 		return in.add(label{mediaType: in.request.MediaType}, nil, in.request.Body, in.request.Size)
 	}
-	err := in.readFlowFiles(flowfile.NewReader(in.request.Body, version, deltafile.MaxMetadataBytes))
+	err := in.readFlowFiles(newMeteredStream(in.request, version))
 	switch {
 	case errors.Is(err, flowfile.ErrMalformed):
 		return deltafile.Invalid.Errorf("%w", err)
@@ -51,7 +51,7 @@ func (in *intake) read() error {
 	return err
 }
 
-func (in *intake) readFlowFiles(stream *flowfile.Reader) error {
+func (in *intake) readFlowFiles(stream *meteredStream) error {
 	labelled := labelsFiles(in.request.MediaType)
 	for {
 		header, err := stream.Next()

@@ -3,11 +3,13 @@ package record
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/google/uuid"
 
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
@@ -20,13 +22,19 @@ type File struct {
 }
 
 // Load returns the record of stored as it stands now, free of references to
-// other files and fit for export.
-func Load(ctx context.Context, records *catalog.Catalog, stored *deltafile.DeltaFile) (*File, error) {
+// other files and fit for export. memory is charged for one record at a time.
+func Load(ctx context.Context, records *catalog.Catalog, stored *deltafile.DeltaFile, memory *budget.Share) (*File, error) {
 	var file *File
 	if stored.Imported.IsZero() {
+		if err := memory.Reuse(DecodedWeight(stored)); err != nil {
+			return nil, err
+		}
 		file = native(stored)
 	} else {
 		imported, err := records.Import(ctx, stored)
+		if err == nil {
+			err = memory.Reuse(max(DecodedWeight(stored), Weight(imported.Record)))
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -47,6 +55,13 @@ func Load(ctx context.Context, records *catalog.Catalog, stored *deltafile.Delta
 		}
 	}
 	return file, nil
+}
+
+// DecodedWeight returns about how much memory stored takes while it is held as
+// stored, as decoded and as a reply.
+func DecodedWeight(stored *deltafile.DeltaFile) int {
+	entries := strings.Count(string(stored.Metadata), "\n") + strings.Count(string(stored.Annotations), "\n")
+	return 3*stored.Weight() + entries*budget.EntryWeight
 }
 
 // native describes a file that came through ingress: flow 0, and a flow for each delivery.

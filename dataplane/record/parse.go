@@ -13,11 +13,25 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deltagate/deltagate/api"
+	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
 // maxSourceBytes fits into an entry of a PostgreSQL index.
 const maxSourceBytes = 1 << 10
+
+const (
+	// textWeight is the memory that reading or writing a record takes for each of its bytes.
+	textWeight = 4
+	// objectWeight is about the size of an Action or a Flow.
+	objectWeight = 512
+)
+
+// Weight returns about how much memory Parse and an export take for data.
+func Weight(data []byte) int {
+	objects, entries := budget.CountJSON(data)
+	return textWeight*len(data) + objects*objectWeight + entries*budget.EntryWeight
+}
 
 // Parse reads a record from an archive.
 func Parse(data []byte) (*Record, error) {

@@ -18,15 +18,17 @@ const (
 	defaultReason   = "Acknowledged by an export of errors"
 	// archiveWeight is a page of records, with the buffers of one archive.
 	archiveWeight = 4 << 20
+	// usualRecord is set aside before an export starts, so that an overload does not break it off.
+	usualRecord = 1 << 20
 )
 
 // export sends an archive that fill has filled.
 func (a *API) export(c *call, name string, fill func(*archive.Exporter) error) error {
-	if err := c.memory.Grow(archiveWeight); err != nil {
+	if err := cmp.Or(c.memory.Grow(archiveWeight), c.memory.Reuse(usualRecord)); err != nil {
 		return err
 	}
 	c.attach(name, "application/octet-stream")
-	exporter := archive.NewExporter(a.Store, c)
+	exporter := archive.NewExporter(a.Store, &c.memory, c)
 	err := fill(exporter)
 	c.note(slog.Int("files", exporter.Count()))
 	if err != nil {

@@ -56,7 +56,7 @@ func (a *API) content(c *call, request *api.ContentRequest) error {
 	if err != nil {
 		return err
 	}
-	file, err := record.Load(c.request.Context(), a.Store.Catalog, stored)
+	file, err := record.Load(c.request.Context(), a.Store.Catalog, stored, &c.memory)
 	if err != nil {
 		return err
 	}

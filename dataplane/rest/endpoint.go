@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
@@ -52,19 +53,19 @@ func (e *endpoint) run(c *call) (err error) {
 		}
 	}
 	if e.route.Permission != "" {
-		// Headers are held three times over: as sent, decoded and encoded.
-		if err := cmp.Or(c.caller.Require(e.route.Permission), c.memory.Grow(requestWeight+3*headerBytes(c.request))); err != nil {
+		if err := cmp.Or(c.caller.Require(e.route.Permission), c.memory.Grow(requestWeight+headerWeight(c.request))); err != nil {
 			return err
 		}
 	}
 	return e.route.handle(e.api, c)
 }
 
-func headerBytes(r *http.Request) int {
-	size := len(r.RequestURI)
+// headerWeight counts headers three times over: as sent, decoded and encoded.
+func headerWeight(r *http.Request) int {
+	size := 3 * len(r.RequestURI)
 	for name, values := range r.Header {
 		for _, value := range values {
-			size += len(name) + len(value)
+			size += 3*(len(name)+len(value)) + budget.EntryWeight
 		}
 	}
 	return size

@@ -69,11 +69,10 @@ func parseCursor(cursor string) (*deltafile.Seq, error) {
 }
 
 func (a *API) view(c *call, file *deltafile.DeltaFile) (api.DeltaFile, error) {
-	// The record is held as stored, as decoded and as the reply.
-	if err := c.memory.Grow(3 * file.Weight()); err != nil {
+	if err := c.memory.Grow(record.DecodedWeight(file)); err != nil {
 		return api.DeltaFile{}, err
 	}
-	history, err := record.Load(c.request.Context(), a.Store.Catalog, file)
+	history, err := record.Load(c.request.Context(), a.Store.Catalog, file, &c.memory)
 	if err != nil {
 		return api.DeltaFile{}, err
 	}

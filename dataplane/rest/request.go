@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
@@ -92,7 +93,8 @@ func (c *call) smallBody() ([]byte, error) {
 	if err != io.EOF {
 		return nil, err
 	}
-	return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), nil
+	_, entries := budget.CountJSON(data)
+	return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), c.memory.Grow(entries * budget.EntryWeight)
 }
 
 // readJSON reads a request in which an unknown key is a mistake. No body is as good as {}.

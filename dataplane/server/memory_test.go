@@ -1,12 +1,16 @@
 package server_test
 
 import (
+	"fmt"
 	"io"
+	"net/http"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/flowfile"
 )
 
 // startUnrouted skips the second pass: what a request holds does not depend on the store.
@@ -49,4 +53,63 @@ func TestAFileKeepsNoAttributesThatWereOverridden(t *testing.T) {
 	if grown > 40<<20 {
 		t.Errorf("100 small records hold %d MiB", grown>>20)
 	}
+}
+
+// tinyKeys takes far more memory as a map than as text.
+func tinyKeys() pairs {
+	keys := pairs{}
+	for i := range int64(200_000) {
+		keys[strconv.FormatInt(i, 36)] = ""
+	}
+	return keys
+}
+
+// crowd leaves too little of the server's memory for tinyKeys, but enough for their text.
+func (p plane) crowd() {
+	for range 36 {
+		_, reply := p.begin("Content-Length: 5\r\nExpect: 100-continue\r\nPadding: "+strings.Repeat("x", 1<<20), "")
+		if status, _ := reply(); status != http.StatusContinue {
+			p.t.Fatalf("got %d", status)
+		}
+	}
+}
+
+func TestManySmallKeysCountAsTheMemoryThatTheyTake(t *testing.T) {
+	p, keys := startUnrouted(t), tinyKeys()
+	metadata := header{"Metadata": toJSON(t, keys)}
+	did := p.store("x", metadata)
+	p.show(did)
+	attributes := gzipped(t, flowFile(keys, "x"))
+	named := header{"Content-Type": flowfile.MediaTypeV3}
+	p.store(attributes, named, compressed)
+
+	p.crowd()
+	p.store("x", header{"Metadata": fmt.Sprintf(`{"k":%q}`, strings.Repeat(`{,`, 500_000))})
+	for name, status := range map[string]int{
+		"Metadata":   p.send("x", metadata).Status,
+		"attributes": p.send(attributes, named, compressed).Status,
+		"record":     p.do(get, files+"/"+did, "").Status,
+		"export":     p.do(get, files+"/export/"+did, "").Status,
+	} {
+		if status != http.StatusServiceUnavailable {
+			t.Errorf("%s: got %d", name, status)
+		}
+	}
+}
+
+func TestAnImportedRecordCountsAsTheMemoryThatItTakes(t *testing.T) {
+	p := startUnrouted(t)
+	withActions := func(count int) (string, string) {
+		did, entries := foreign("default", 1)
+		entries[0].body = strings.Replace(entries[0].body, `{"n":"Split"`, strings.Repeat("{},", count)+`{"n":"Split"`, 1)
+		return did, pack(t, entries...)
+	}
+	_, archive := withActions(200_000)
+	p.do(post, files+"/import", archive).Want(413, "too many")
+	did, archive := withActions(50_000)
+	p.load(archive)
+	p.show(did)
+	p.crowd()
+	p.do(get, files+"/"+did, "").Want(503)
+	p.do(get, files+"/"+did+"/content", "").Want(503)
 }
