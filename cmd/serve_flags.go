@@ -100,19 +100,18 @@ func (f *serveFlags) options(stderr io.Writer) (options server.Options, release 
 	if options.Listener == nil {
 		return options, release, errors.New("--listen needs an address, such as 127.0.0.1:8080")
 	}
-	options.Listener, err = f.secure(options.Listener, options.Log)
+	options.TLS, err = f.secure(options.Log)
 	return options, release, err
 }
 
-func (f *serveFlags) secure(listener net.Listener, log *slog.Logger) (net.Listener, error) {
+func (f *serveFlags) secure(log *slog.Logger) (*tls.Config, error) {
 	if f.tls == (httpserve.TLSFiles{}) {
-		return listener, nil
+		return nil, nil
 	}
 	if f.tls.Cert == "" || f.tls.Key == "" {
 		return nil, errors.New("TLS needs both --tls-cert and --tls-key")
 	}
-	config, err := f.tls.Config(log)
-	return tls.NewListener(listener, config), err
+	return f.tls.Config(log)
 }
 
 // listenUnlessOff returns nil for a listener that is switched off.

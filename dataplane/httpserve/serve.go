@@ -5,6 +5,7 @@ package httpserve
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"net"
@@ -28,11 +29,22 @@ const (
 // Serve answers requests on listener until ctx ends. It then stops accepting
 // and returns once the requests in flight have finished or stalled.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	return ServeTLS(ctx, listener, nil, handler, log)
+}
+
+// ServeTLS is Serve behind TLS, unless secure is nil.
+func ServeTLS(ctx context.Context, listener net.Listener, secure *tls.Config, handler http.Handler, log *slog.Logger) error {
+	listener = turnListener{Listener: listener, turns: make(chan struct{}, headerTurns)}
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
 	server := &http.Server{
 		Handler:           EndStalls(handler, StallTimeout),
 		ReadHeaderTimeout: StallTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    MaxHeaderBytes,
+		ConnState:         followTurns,
+		ConnContext:       withTurn,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)

@@ -15,6 +15,7 @@ func EndStalls(next http.Handler, timeout time.Duration) http.Handler {
 		defer func() { r.Body = t.body }()
 		if r.ContentLength != 0 {
 			r.Body = t
+			t.conn, _ = r.Context().Value(turnKey{}).(*turnConn)
 			// Also bounds the server's draining of a body that the handler never reads.
 			t.extendRead()
 		}
@@ -31,6 +32,8 @@ type transfer struct {
 	body    io.ReadCloser
 	control http.ResponseController
 	timeout time.Duration
+	// conn is nil once it has been told that the body is being read.
+	conn *turnConn
 }
 
 // Setting a deadline fails only on a connection that is gone, which the read
@@ -39,6 +42,10 @@ func (t *transfer) extendRead()  { _ = t.control.SetReadDeadline(time.Now().Add(
 func (t *transfer) extendWrite() { _ = t.control.SetWriteDeadline(time.Now().Add(t.timeout)) }
 
 func (t *transfer) Read(p []byte) (int, error) {
+	if t.conn != nil {
+		t.conn.endTurn()
+		t.conn = nil
+	}
 	t.extendRead()
 	n, err := t.body.Read(p)
 	if err == io.EOF {

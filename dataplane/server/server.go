@@ -4,6 +4,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -35,6 +36,8 @@ type Options struct {
 	backend.Location
 	// Listener serves the API. The other two may be nil.
 	Listener, SinkListener, MetricsListener net.Listener
+	// TLS secures Listener, unless it is nil.
+	TLS *tls.Config
 
 	Auth           auth.Mode
 	TrustedProxies auth.Proxies
@@ -139,7 +142,7 @@ func (s *Server) Run(ctx context.Context) error {
 			group.Go(func() error { return httpserve.Serve(ctx, listener, handler, s.options.Log) })
 		}
 	}
-	serve(s.options.Listener, s.api)
+	group.Go(func() error { return httpserve.ServeTLS(ctx, s.options.Listener, s.options.TLS, s.api, s.options.Log) })
 	serve(s.options.SinkListener, httpserve.GuardLoopback(s.options.SinkListener, s.sinks))
 	serve(s.options.MetricsListener, httpserve.GuardLoopback(s.options.MetricsListener, s.metricsHandler()))
 	group.Go(func() error {

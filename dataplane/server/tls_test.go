@@ -57,7 +57,7 @@ func TestClientCertificatesAndCertificateReload(t *testing.T) {
 	p := start(t, config, func(o *server.Options) {
 		secure, err := pems.Config(o.Log)
 		must(t, err)
-		o.Listener = tls.NewListener(o.Listener, secure)
+		o.TLS = secure
 	})
 	p.URL = strings.Replace(p.URL, "http", "https", 1)
 
