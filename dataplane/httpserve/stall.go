@@ -58,9 +58,17 @@ func (t *transfer) Read(p []byte) (int, error) {
 
 func (t *transfer) Close() error { return t.body.Close() }
 
-func (t *transfer) Write(p []byte) (int, error) {
-	t.extendWrite()
-	return t.ResponseWriter.Write(p)
+// writeStep is how much of a reply must get out within one timeout.
+const writeStep = 64 << 10
+
+func (t *transfer) Write(p []byte) (written int, _ error) {
+	for {
+		t.extendWrite()
+		n, err := t.ResponseWriter.Write(p[written:min(len(p), written+writeStep)])
+		if written += n; err != nil || written == len(p) {
+			return written, err
+		}
+	}
 }
 
 // Unwrap serves http.ResponseController.

@@ -90,3 +90,22 @@ func TestAStalledDownloadEnds(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestASlowDownloadOfOneLargeWriteLives(t *testing.T) {
+	if err := call(t, func(w http.ResponseWriter, r *http.Request) error {
+		err := readAll(w, r)
+		if err == nil {
+			_, err = w.Write(make([]byte, 1<<20))
+		}
+		return err
+	}, func(conn net.Conn) {
+		drip(5)(conn)
+		for range 16 {
+			time.Sleep(25 * time.Second)
+			_, _ = io.CopyN(io.Discard, conn, 64<<10)
+		}
+		go func() { _, _ = io.Copy(io.Discard, conn) }()
+	}); err != nil {
+		t.Error(err)
+	}
+}
