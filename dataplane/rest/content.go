@@ -31,7 +31,7 @@ func (a *API) contentByQuery(c *call) error {
 	if err != nil || encoded == "" {
 		return deltafile.Invalid.Errorf("the parameter content must hold the request's JSON in standard base64")
 	}
-	return a.contentByJSON(c, data)
+	return a.contentByJSON(c, typed(data))
 }
 
 func (a *API) contentByBody(c *call) error {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/httpserve"
 )
 
 const (
@@ -93,14 +94,22 @@ func (c *call) smallBody() ([]byte, error) {
 	if err != io.EOF {
 		return nil, err
 	}
-	_, entries := budget.CountJSON(data)
-	return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), c.memory.Grow(entries * budget.EntryWeight)
+	return typed(data), nil
+}
+
+// typed returns a request as its author saw it, in whichever way it was saved.
+func typed(data []byte) []byte {
+	return bytes.TrimSpace([]byte(httpserve.Text(strings.TrimPrefix(string(data), "\ufeff"))))
 }
 
 // readJSON reads a request in which an unknown key is a mistake. No body is as good as {}.
 func readJSON[T any](c *call) (request T, err error) {
 	data, err := c.smallBody()
 	if err != nil || len(data) == 0 {
+		return request, err
+	}
+	_, entries := budget.CountJSON(data)
+	if err := c.memory.Grow(entries * budget.EntryWeight); err != nil {
 		return request, err
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))

@@ -176,3 +176,12 @@ func TestABadFilterIsRefusedByName(t *testing.T) {
 	p.do(post, files+"/search", `{"filter":{"name":"`+strings.Repeat("x", 1<<20)+`"}}`).Want(413, "1 MiB")
 	p.do(post, files+"/search", "\ufeff{\r\n\"filter\": {\"stage\": \"complete\"}}\r\n").Want(200, "file.txt")
 }
+
+func TestRequestsInLatin1OrWithAByteOrderMarkWorkLikeClean(t *testing.T) {
+	p := start(t, servertest.Default())
+	did := p.store("bytes", header{"Filename": "é.txt"})
+	if found := p.search("{\"name\":\"\xe9.txt\"}"); len(found) != 1 {
+		t.Errorf("found %d files", len(found))
+	}
+	p.do(get, "/api/v2/content?content="+base64.StdEncoding.EncodeToString([]byte("\ufeff"+`{"did":"`+did+`"}`)), "").Want(200, "bytes")
+}
