@@ -4,6 +4,8 @@ package rest
 import (
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -83,6 +85,13 @@ func (a *API) Handler(registry prometheus.Registerer) http.Handler {
 		router.Method(route.Method, route.Pattern, &endpoint{api: a, route: route, meters: metrics.of(route.action), lasting: rate.Sometimes{Interval: time.Second}})
 	}
 	router.NotFound((&endpoint{api: a, route: Route{handle: (*API).unknown}, meters: metrics.of("unknown")}).ServeHTTP)
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		allowed := strings.Join(slices.DeleteFunc([]string{http.MethodGet, http.MethodHead, http.MethodPost}, func(method string) bool {
+			return !router.Match(chi.NewRouteContext(), method, r.URL.Path)
+		}), ", ")
+		w.Header().Set("Allow", allowed)
+		http.Error(w, "this endpoint takes "+allowed, http.StatusMethodNotAllowed)
+	})
 	return router
 }
 

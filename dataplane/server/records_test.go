@@ -2,7 +2,9 @@ package server_test
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"mime"
 	"net/http"
@@ -184,4 +186,19 @@ func TestRequestsInLatin1OrWithAByteOrderMarkWorkLikeClean(t *testing.T) {
 		t.Errorf("found %d files", len(found))
 	}
 	p.do(get, "/api/v2/content?content="+base64.StdEncoding.EncodeToString([]byte("\ufeff"+`{"did":"`+did+`"}`)), "").Want(200, "bytes")
+}
+
+func TestAWrongMethodIsToldTheRightOne(t *testing.T) {
+	p := start(t, servertest.Default())
+	for path, want := range (pairs{files + "/annotate/" + uuid.NewString(): "POST", "/api/v2/content": "GET, POST"}) {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, p.URL+path, nil)
+		must(t, err)
+		response, err := p.Client.Do(request)
+		must(t, err)
+		body, err := io.ReadAll(response.Body)
+		must(t, errors.Join(err, response.Body.Close()))
+		if response.StatusCode != 405 || response.Header.Get("Allow") != want || !strings.Contains(string(body), "takes "+want) {
+			t.Errorf("PUT %s: got %d %q with %v", path, response.StatusCode, body, response.Header)
+		}
+	}
 }
