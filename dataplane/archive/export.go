@@ -3,6 +3,7 @@ package archive
 import (
 	"archive/tar"
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -101,14 +102,17 @@ func (e *Exporter) add(ctx context.Context, reader *content.Reader, stored *delt
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(file.Record)
-	if err != nil {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	// Escaped, markup takes six times the room, and an import could refuse the record.
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(file.Record); err != nil {
 		return err
 	}
-	if err := e.begin(recordName(file.DID), int64(len(data)), file.Modified.Time); err != nil {
+	if err := e.begin(recordName(file.DID), int64(data.Len()), file.Modified.Time); err != nil {
 		return err
 	}
-	if _, err := e.tar.Write(data); err != nil {
+	if _, err := data.WriteTo(e.tar); err != nil {
 		return err
 	}
 	written := map[uuid.UUID]bool{}

@@ -300,3 +300,13 @@ func TestAnArchiveOfManyPagesIsWhole(t *testing.T) {
 		t.Errorf("%d of %d files came through", got.Count, len(dids))
 	}
 }
+
+func TestMarkupInARecordDoesNotOutgrowTheLimitOfAnImport(t *testing.T) {
+	first, second := start(t, servertest.Default()), start(t, servertest.Default())
+	_, entries := foreign("default", 1)
+	entries[0].body = strings.Replace(entries[0].body, "later", strings.Repeat("<>", 1_500_000), 1)
+	first.load(pack(t, entries...))
+	if got := second.load(first.export("{}")); got.Count != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
