@@ -43,6 +43,9 @@ func (in *importing) receive(archive io.Reader) error {
 		if count == maxEntries {
 			return deltafile.TooLarge.Errorf("the archive has more than the limit of 1,000,000 entries; export it in parts, by time")
 		}
+		if isSparse(header) {
+			return deltafile.Invalid.Errorf("the entry %.200q is sparse; pack the archive without tar's --sparse", header.Name)
+		}
 		body := entryReader{entries}
 		if did, ok := parseRecordName(header.Name); ok && header.Typeflag == tar.TypeReg {
 			records++
@@ -116,6 +119,11 @@ func (in *importing) receiveObject(key objectKey, body io.Reader, size int64) er
 	}
 	in.objects[key] = &deltafile.Extent{}
 	return in.upload.Add(in.objects[key], body, size)
+}
+
+// isSparse finds the entries whose holes, of any size, would be read as zeros that nobody sent.
+func isSparse(header *tar.Header) bool {
+	return header.Typeflag == tar.TypeGNUSparse || header.PAXRecords["GNU.sparse.major"] != "" || header.PAXRecords["GNU.sparse.map"] != ""
 }
 
 // checkPadding reads to the end, which also verifies a compressed body.

@@ -310,3 +310,15 @@ func TestMarkupInARecordDoesNotOutgrowTheLimitOfAnImport(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestASparseEntryIsRefused(t *testing.T) {
+	p := start(t, servertest.Default())
+	// archive/tar drops these records when it writes, so they go in under another name.
+	var out bytes.Buffer
+	w := tar.NewWriter(&out)
+	must(t, w.WriteHeader(&tar.Header{Name: "disk.img", PAXRecords: pairs{
+		"GNU.SPARSE.size": "1000000000", "GNU.SPARSE.numblocks": "1", "GNU.SPARSE.map": "0,0",
+	}}))
+	must(t, w.Close())
+	p.do(post, files+"/import", strings.ReplaceAll(out.String(), "SPARSE", "sparse")).Want(400, "sparse")
+}
