@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"strings"
 	"sync/atomic"
 
 	"github.com/google/uuid"
@@ -60,9 +61,9 @@ func (s *Service) Ingest(ctx context.Context, request *Request) (uuid.UUIDs, err
 	if request.MediaType == "" {
 		return nil, deltafile.Invalid.Errorf("the Content-Type header is required")
 	}
-	// The entries are held in two maps.
+	// Keys are held in two maps. A list within a value has no colons, and stays text.
 	_, entries := budget.CountJSON([]byte(request.Metadata))
-	if err := request.Memory.Grow(2 * entries * budget.EntryWeight); err != nil {
+	if err := request.Memory.Grow(2 * min(entries, strings.Count(request.Metadata, ":")) * budget.EntryWeight); err != nil {
 		return nil, err
 	}
 	metadata, err := ParseMetadata("the Metadata header", request.Metadata)

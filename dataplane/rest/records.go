@@ -12,7 +12,11 @@ import (
 	"github.com/deltagate/deltagate/dataplane/record"
 )
 
-const defaultSearchLimit = 100
+const (
+	defaultSearchLimit = 100
+	// maxPageWeight ends a page early, so that records of many keys cannot make it too large to send.
+	maxPageWeight = 16 << 20
+)
 
 func (a *API) show(c *call) error {
 	file, err := a.fileInPath(c)
@@ -45,11 +49,17 @@ func (a *API) search(c *call) error {
 	if err != nil {
 		return err
 	}
-	result := api.SearchResult{DeltaFiles: make([]api.DeltaFile, len(files))}
+	result, weight := api.SearchResult{DeltaFiles: make([]api.DeltaFile, 0, len(files))}, 0
 	for i, file := range files {
-		if result.DeltaFiles[i], err = a.view(c, file); err != nil {
+		if weight += record.DecodedWeight(file); weight > maxPageWeight && i > 0 {
+			files, more = files[:i], true
+			break
+		}
+		view, err := a.view(c, file)
+		if err != nil {
 			return err
 		}
+		result.DeltaFiles = append(result.DeltaFiles, view)
 	}
 	if more {
 		result.Cursor = base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(files[len(files)-1].Seq)))

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/flowfile"
+	"github.com/deltagate/deltagate/dataplane/server/servertest"
 )
 
 // startUnrouted skips the second pass: what a request holds does not depend on the store.
@@ -112,4 +114,22 @@ func TestAnImportedRecordCountsAsTheMemoryThatItTakes(t *testing.T) {
 	p.crowd()
 	p.do(get, files+"/"+did, "").Want(503)
 	p.do(get, files+"/"+did+"/content", "").Want(503)
+}
+
+func TestValuesWithManyPartsAreNotTakenForKeys(t *testing.T) {
+	p := startUnrouted(t)
+	did := p.store("x", header{"Metadata": `{"k":[` + strings.Repeat("0,", 524_000) + `0]}`})
+	p.do(post, files+"/annotate/"+did, "k="+strings.Repeat(",", 1_040_000), header{"Content-Type": "application/x-www-form-urlencoded"}).Want(200)
+}
+
+func TestAPageEndsBeforeItsRecordsOutgrowMemory(t *testing.T) {
+	p := startUnrouted(t)
+	metadata := header{"Metadata": toJSON(t, tinyKeys())}
+	p.store("x", metadata)
+	p.store("x")
+	page := servertest.Decode[api.SearchResult](p.do(post, files+"/search", "{}"))
+	rest := servertest.Decode[api.SearchResult](p.do(post, files+"/search", `{"cursor":"`+page.Cursor+`"}`))
+	if len(page.DeltaFiles) != 1 || len(rest.DeltaFiles) != 1 || len(rest.DeltaFiles[0].Metadata) != 200_000 || rest.Cursor != "" {
+		t.Errorf("the pages have %d and %d files", len(page.DeltaFiles), len(rest.DeltaFiles))
+	}
 }
