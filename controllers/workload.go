@@ -63,7 +63,8 @@ func diagnose(pods []*corev1.Pod) (failing, unschedulable verdict) {
 			case container.State.Running != nil:
 			case ended != nil:
 				lines := strings.Split(strings.TrimSpace(ended.Message), "\n")
-				failing = trouble(v1alpha1.ReasonPodFailing, "%s ended with %s (exit code %d): %s", idOf(pod), ended.Reason, ended.ExitCode, lines[len(lines)-1])
+				failing = trouble(v1alpha1.ReasonPodFailing, "%s ended with %s (exit code %d): %s", idOf(pod), ended.Reason, ended.ExitCode,
+					cmp.Or(lines[len(lines)-1], "it logged nothing"))
 			case waiting != nil && waiting.Message != "":
 				failing = trouble(v1alpha1.ReasonPodFailing, "%s is in %s: %s", idOf(pod), waiting.Reason, waiting.Message)
 			}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -114,6 +115,11 @@ func podsDeletedUnderLoad(s site) {
 		}
 		return err
 	})
+	// Each read is a kubectl exec, so only a sample is compared byte for byte.
+	names := slices.Sorted(maps.Keys(l.acknowledged))
+	for chunk := range slices.Chunk(names, len(names)/20) {
+		s.awaitFile("load/"+chunk[0], l.acknowledged[chunk[0]])
+	}
 	s.t.Logf("all %d acknowledged files of %d sent are at the sink", l.count(), l.sent)
 }
 
