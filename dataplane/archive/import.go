@@ -110,7 +110,7 @@ func (in *importing) prepare(reader *content.Reader, extent deltafile.Extent) (*
 	}
 	if err != nil {
 		in.refuse(r.DID, err.Error())
-		return nil, nil //nolint:nilerr // a refusal is part of the result
+		return nil, nil // a refusal is part of the result
 	}
 	imported.File.Account, imported.File.Imported = in.Account, time.Now()
 	return imported, nil

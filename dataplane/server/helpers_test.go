@@ -141,7 +141,7 @@ func (p plane) await(did, stage string) (file api.DeltaFile) {
 }
 
 func (p plane) eachObject(access backend.Access, visit func(content.Store, content.Object) error) {
-	b, err := p.Location.Open(p.t.Context(), access)
+	b, err := p.Open(p.t.Context(), access)
 	must(p.t, err)
 	defer b.Close()
 	must(p.t, b.Content.List(p.t.Context(), func(object content.Object) error { return visit(b.Content, object) }))

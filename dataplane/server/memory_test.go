@@ -49,7 +49,7 @@ func TestAFileKeepsNoAttributesThatWereOverridden(t *testing.T) {
 			_, _ = io.WriteString(sender, file) // a failure shows in the reply
 		}
 		grown = liveHeap() - before
-		sender.Close()
+		_ = sender.Close()
 	}()
 	p.Stream(t, post, ingress, with(plainFile, packaged, header{"Metadata": `{"k":"v"}`}), body).Want(200)
 	if grown > 40<<20 {

@@ -197,7 +197,7 @@ func TestAWrongMethodIsToldTheRightOne(t *testing.T) {
 		must(t, err)
 		body, err := io.ReadAll(response.Body)
 		must(t, errors.Join(err, response.Body.Close()))
-		if response.StatusCode != 405 || response.Header.Get("Allow") != want || !strings.Contains(string(body), "takes "+want) {
+		if response.StatusCode != http.StatusMethodNotAllowed || response.Header.Get("Allow") != want || !strings.Contains(string(body), "takes "+want) {
 			t.Errorf("PUT %s: got %d %q with %v", path, response.StatusCode, body, response.Header)
 		}
 	}
