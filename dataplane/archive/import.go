@@ -65,7 +65,8 @@ func (i Importer) Import(ctx context.Context, archive io.Reader) (*api.ImportRes
 	if err := in.commit(); err != nil {
 		return nil, fmt.Errorf("after %d records were imported: %w", in.result.Count, err)
 	}
-	return &in.result, nil
+	// A pointer into in would keep its tables alive while the answer is encoded.
+	return new(in.result), nil
 }
 
 func (in *importing) commit() error {
