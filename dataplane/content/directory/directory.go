@@ -25,7 +25,7 @@ const (
 // Store implements content.Store.
 type Store struct {
 	dir     *disk.Dir
-	buffers bufferPool
+	buffers disk.Buffers
 
 	mu     sync.Mutex
 	shards map[string]bool // those known to exist durably

@@ -58,14 +58,14 @@ func (p *pack) Append(_ context.Context, data []byte) error {
 // finding pages for it can cost more than the disk does.
 func (p *pack) write(data []byte) error {
 	if len(data) >= minDirectBatch {
-		buffer := p.store.buffers.get()
-		defer p.store.buffers.put(buffer)
+		buffer := p.store.buffers.Get()
+		defer p.store.buffers.Put(buffer)
 		head := int(-uint64(p.size) % disk.DirectAlignment)
 		if _, err := p.file.Write(data[:head]); err != nil {
 			return err
 		}
 		data = data[head:]
-		for direct := p.file.SetDirect(cap(buffer) == largeBufferSize); direct && len(data) >= disk.DirectAlignment; {
+		for direct := p.file.SetDirect(cap(buffer) == disk.LargeBuffer); direct && len(data) >= disk.DirectAlignment; {
 			part := data[:min(cap(buffer), len(data)-len(data)%disk.DirectAlignment)]
 			if _, err := p.file.Write(append(buffer, part...)); err != nil {
 				return err

@@ -10,13 +10,6 @@ import (
 	"github.com/deltagate/deltagate/dataplane/disk"
 )
 
-const largeBufferSize = disk.LargeBuffer
-
-type bufferPool struct{ disk.Buffers }
-
-func (p *bufferPool) get() []byte       { return p.Get() }
-func (p *bufferPool) put(buffer []byte) { p.Put(buffer) }
-
 type writer struct {
 	store           *Store
 	file            *disk.File
@@ -36,7 +29,7 @@ func (s *Store) Create(_ context.Context, id deltafile.ObjectID) (content.Writer
 	if err != nil {
 		return nil, classify(err)
 	}
-	w.buffer = s.buffers.get()
+	w.buffer = s.buffers.Get()
 	w.stream = s.dir.Stream(w.file, w.buffer)
 	return w, nil
 }
@@ -50,7 +43,7 @@ func (w *writer) Commit() error {
 	if err := w.stream.Flush(); err != nil {
 		return classify(errors.Join(err, w.Abort()))
 	}
-	w.store.buffers.put(w.buffer)
+	w.store.buffers.Put(w.buffer)
 	if err := w.store.dir.Install(w.file, w.temporary, w.name); err != nil {
 		return classify(errors.Join(err, w.store.dir.Remove(w.name)))
 	}
@@ -58,6 +51,6 @@ func (w *writer) Commit() error {
 }
 
 func (w *writer) Abort() error {
-	w.store.buffers.put(w.buffer)
+	w.store.buffers.Put(w.buffer)
 	return errors.Join(w.file.Close(), w.store.dir.Remove(w.temporary))
 }
