@@ -245,6 +245,50 @@ paths:
                   bytes: {type: integer, format: int64}
         4XX: {$ref: "#/components/responses/Failure"}
         5XX: {$ref: "#/components/responses/Failure"}
+  /api/v2/deltafile/resume:
+    post:
+      operationId: resume
+      summary: Try the failed and waiting deliveries of the matching files again now
+      x-permission: DeltaFileResume
+      requestBody: &action
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [filter]
+              properties:
+                filter: {$ref: "#/components/schemas/Filter"}
+                dryRun: {type: boolean, default: false}
+                reason: {type: string, description: Only for acknowledge.}
+      responses: &count
+        "200":
+          description: How many files were changed, or would be. An empty filter is a 400.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [count]
+                properties:
+                  count: {type: integer}
+        4XX: {$ref: "#/components/responses/Failure"}
+        5XX: {$ref: "#/components/responses/Failure"}
+  /api/v2/deltafile/cancel:
+    post:
+      operationId: cancel
+      summary: End the failed and waiting deliveries of the matching files
+      x-permission: DeltaFileCancel
+      requestBody: *action
+      responses: *count
+  /api/v2/deltafile/acknowledge:
+    post:
+      operationId: acknowledge
+      summary: Mark the errors of the matching files as dealt with
+      x-permission: DeltaFileAcknowledge
+      requestBody: *action
+      responses: *count
   /api/v2/openapi.yaml:
     get:
       operationId: openapi

@@ -97,6 +97,19 @@ type ExportErrorsRequest struct {
 	Reason      string `json:"reason,omitempty"`
 }
 
+// ActionRequest selects the files to resume, cancel or acknowledge. Its filter must not be empty.
+type ActionRequest struct {
+	Filter Filter `json:"filter"`
+	DryRun bool   `json:"dryRun,omitempty"`
+	// Reason is stored with an acknowledgement.
+	Reason string `json:"reason,omitempty"`
+}
+
+// ActionResult counts the files that an action changed, or would change.
+type ActionResult struct {
+	Count int `json:"count"`
+}
+
 // ImportResult tells what came of an archive.
 type ImportResult struct {
 	ImportedDIDs []string `json:"importedDids"`

@@ -18,6 +18,9 @@ const (
 	DeltaFileMetadataWrite Permission = "DeltaFileMetadataWrite"
 	DeltaFileContentView   Permission = "DeltaFileContentView"
 	DeltaFileMetadataView  Permission = "DeltaFileMetadataView"
+	DeltaFileResume        Permission = "DeltaFileResume"
+	DeltaFileCancel        Permission = "DeltaFileCancel"
+	DeltaFileAcknowledge   Permission = "DeltaFileAcknowledge"
 )
 
 // AdminAccount is the account of the generated token. It is no DNS label, so no

@@ -28,7 +28,8 @@ func TestClientScripts(t *testing.T) {
 		Dir: "testdata/client",
 		Setup: func(env *testscript.Env) error {
 			config := servertest.Default()
-			config.DataSources = append(config.DataSources, bundle.DataSource{Name: "tiny", MaxFileSize: 4}, bundle.DataSource{Name: "paused", Paused: true})
+			config.DataSources = append(config.DataSources, bundle.DataSource{Name: "tiny", MaxFileSize: 4}, bundle.DataSource{Name: "paused", Paused: true},
+				servertest.Source("queued", "missing"))
 			open := servertest.Start(t, config)
 			env.Setenv("DELTAGATE_URL", open.URL)
 			env.Setenv("DATA", open.DataDir)

@@ -62,7 +62,8 @@ func newRoot() *cobra.Command {
 		},
 	}
 	addGroup(root, "Run a server:", newSink(), newServe(), newOperator(), newValidate())
-	addGroup(root, "Work with a server's files:", newSend(), newList(), newShow(), newCat(), newAnnotate(), newExport(), newImport())
+	addGroup(root, "Work with a server's files:", newSend(), newList(), newShow(), newCat(), newAnnotate(), newExport(), newImport(),
+		newResume(), newCancel(), newAck())
 	addGroup(root, "Look after a store:", newVerify(), newBackup(), newRestore(), newMigrate())
 	return root
 }

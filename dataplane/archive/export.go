@@ -56,11 +56,11 @@ func (e *Exporter) Close() error {
 // AddMatching adds up to limit files that match filter, oldest first, and calls
 // added for each. Files that arrive meanwhile are left out, so that it ends.
 func (e *Exporter) AddMatching(ctx context.Context, filter deltafile.Filter, limit int, added func(*deltafile.DeltaFile)) error {
-	newest, _, err := e.store.Catalog.Search(ctx, catalog.Query{Limit: 1})
-	if err != nil || len(newest) == 0 {
+	newest, err := e.store.Catalog.Newest(ctx)
+	if err != nil || newest == nil {
 		return err
 	}
-	query := catalog.Query{Filter: filter, OldestFirst: true, Through: &newest[0].Seq}
+	query := catalog.Query{Filter: filter, OldestFirst: true, Through: newest}
 	for limit > 0 {
 		query.Limit = min(limit, exportPage)
 		files, more, err := e.store.Catalog.Search(ctx, query)

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -75,21 +74,10 @@ func (tx *Tx) SetAnnotations(file *deltafile.DeltaFile, annotations deltafile.Pa
 	return err
 }
 
-// Acknowledge marks the errors of files as dealt with at the given time, but
-// for a file that has had a further one since.
-func (tx *Tx) Acknowledge(seqs []deltafile.Seq, at time.Time, reason string) error {
-	files := make([]int64, len(seqs))
-	for i, seq := range seqs {
-		files[i] = int64(seq)
-	}
-	if err := tx.lockFiles(files...); err != nil {
-		return err
-	}
-	among, argument := tx.catalog.db.Dialect.In("seq", files)
-	_, err := tx.Exec(`UPDATE files SET acknowledged = ?, reason = ? WHERE stage || '' = 'ERROR' AND acknowledged = 0
-		AND NOT EXISTS (SELECT 1 FROM deliveries WHERE file = files.seq AND state = 'ERROR' AND modified > ?) AND `+among,
-		micros(at), reason, micros(at), argument)
-	return err
+// Newest returns the highest Seq of any file, or nil if there is none.
+func (c *Catalog) Newest(ctx context.Context) (newest *deltafile.Seq, err error) {
+	err = c.reader.query(ctx, `SELECT max(seq) FROM files`).scan(&newest)
+	return newest, err
 }
 
 // LatestSeq returns the highest Seq that a store's clock has given out, or

@@ -53,9 +53,7 @@ func (q *Query) bounds() (first, last deltafile.Seq) {
 // Names, metadata and annotations have no index, which would slow every ingest:
 // they are found by a scan in key order that ends when the page is full.
 func (c *Catalog) Search(ctx context.Context, q Query) (files []*deltafile.DeltaFile, more bool, err error) {
-	where := c.conditions(&q.Filter)
-	first, last := q.bounds()
-	where.add("f.seq BETWEEN ? AND ?", int64(first), int64(last))
+	where := c.conditions(&q)
 	order := "DESC"
 	if q.OldestFirst {
 		order = "ASC"
@@ -107,8 +105,10 @@ func addIn[T any](w *conditions, column string, values []T, argument func(T) any
 	}
 }
 
-func (c *Catalog) conditions(f *deltafile.Filter) *conditions {
-	w, dialect := &conditions{}, c.db.Dialect
+func (c *Catalog) conditions(q *Query) *conditions {
+	w, dialect, f := &conditions{}, c.db.Dialect, &q.Filter
+	first, last := q.bounds()
+	w.add("f.seq BETWEEN ? AND ?", int64(first), int64(last))
 	addIn(w, "f.did", f.DIDs, func(did uuid.UUID) any { return did[:] })
 	source := "f.data_source"
 	if f.DIDs != nil || f.Stage == deltafile.Error || f.ErrorCause != "" {

@@ -17,8 +17,9 @@ func (tx *Tx) Settle(tasks []*deltafile.Task) error {
 }
 
 func (tx *Tx) settle(tasks []*deltafile.Task) error {
-	var ended, failed []int64
+	var all, ended, failed []int64
 	for _, task := range tasks {
+		all = append(all, int64(task.File.Seq))
 		if task.Delivery.State != deltafile.InFlight {
 			ended = append(ended, int64(task.File.Seq))
 		}
@@ -26,8 +27,9 @@ func (tx *Tx) settle(tasks []*deltafile.Task) error {
 			failed = append(failed, int64(task.File.Seq))
 		}
 	}
-	// Two replicas that end two routes of one file must not each see the other's as waiting.
-	if err := tx.lockFiles(ended...); err != nil {
+	// Two replicas that end two routes of one file must not each see the other's as
+	// waiting. Locking files before deliveries also keeps clear of resume and cancel.
+	if err := tx.lockFiles(all...); err != nil {
 		return err
 	}
 
@@ -43,23 +45,25 @@ func (tx *Tx) settle(tasks []*deltafile.Task) error {
 		}
 	}
 
-	if len(ended) > 0 {
-		// deltafile.StageOf, in SQL.
-		among, argument := dialect.In("seq", ended)
-		_, err := tx.Exec(`UPDATE files SET stage = (
-			SELECT CASE min(CASE state WHEN 'ERROR' THEN 1 WHEN 'IN_FLIGHT' THEN 2 WHEN 'CANCELLED' THEN 3 END)
-				WHEN 1 THEN 'ERROR' WHEN 2 THEN 'IN_FLIGHT' WHEN 3 THEN 'CANCELLED' ELSE 'COMPLETE' END
-			FROM deliveries WHERE file = files.seq) WHERE `+among, argument)
-		if err != nil {
-			return err
-		}
-	}
-	if len(failed) == 0 {
-		return nil
+	if err := tx.restage(ended); err != nil || len(failed) == 0 {
+		return err
 	}
 	// An acknowledgement covers only the errors that came before it.
 	among, argument := dialect.In("seq", failed)
 	_, err := tx.Exec(`UPDATE files SET acknowledged = 0, reason = '' WHERE `+among, argument)
+	return err
+}
+
+// restage is deltafile.StageOf in SQL, for files that are locked.
+func (tx *Tx) restage(files []int64) error {
+	if len(files) == 0 {
+		return nil
+	}
+	among, argument := tx.catalog.db.Dialect.In("seq", files)
+	_, err := tx.Exec(`UPDATE files SET stage = (
+		SELECT CASE min(CASE state WHEN 'ERROR' THEN 1 WHEN 'IN_FLIGHT' THEN 2 WHEN 'CANCELLED' THEN 3 END)
+			WHEN 1 THEN 'ERROR' WHEN 2 THEN 'IN_FLIGHT' WHEN 3 THEN 'CANCELLED' ELSE 'COMPLETE' END
+		FROM deliveries WHERE file = files.seq) WHERE `+among, argument)
 	return err
 }
 

@@ -38,11 +38,12 @@ func (c *courier) claim(ctx context.Context) (tasks []*deltafile.Task, full bool
 	}
 	if records.Shared() {
 		held = 0 // their leases hide them
-		if time.Since(c.rewound) >= pollEvery {
-			c.after, c.rewound = catalog.Start, time.Now()
-			if waiting, err := records.Waiting(ctx, c.sink); !waiting {
-				return nil, false, err
-			}
+	}
+	// Resumed files, and those that another replica let go, lie behind the position.
+	if time.Since(c.rewound) >= pollEvery {
+		c.after, c.rewound = catalog.Start, time.Now()
+		if waiting, err := records.Waiting(ctx, c.sink); !waiting {
+			return nil, false, err
 		}
 	}
 

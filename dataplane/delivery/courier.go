@@ -33,6 +33,7 @@ type courier struct {
 	store       *store.Store
 	log         *slog.Logger
 	meters      meters
+	hurry       chan struct{}
 	trouble     atomic.Pointer[Trouble]
 
 	outbox
@@ -75,6 +76,8 @@ func (c *courier) run(ctx context.Context) {
 		case b := <-done:
 			c.finish(b)
 		case <-wake:
+		case <-c.hurry:
+			c.restUntil, c.rewound = time.Time{}, time.Time{}
 		case <-timer.C:
 		case <-ctx.Done():
 		}

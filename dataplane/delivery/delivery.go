@@ -48,7 +48,7 @@ func New(files *store.Store, registry prometheus.Registerer, log *slog.Logger) *
 func (s *Service) Start(ctx context.Context, sink string, destination Destination) (wait func()) {
 	c := &courier{
 		sink: sink, destination: destination, store: s.store,
-		log: s.log.With("sink", sink), meters: s.metrics.of(sink),
+		log: s.log.With("sink", sink), meters: s.metrics.of(sink), hurry: make(chan struct{}, 1),
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -63,6 +63,18 @@ func (s *Service) Start(ctx context.Context, sink string, destination Destinatio
 		s.metrics.up.DeleteLabelValues(label(sink))
 	})
 	return running.Wait
+}
+
+// Hurry has every courier look through its outbox now, even one that is resting.
+func (s *Service) Hurry() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.couriers {
+		select {
+		case c.hurry <- struct{}{}:
+		default:
+		}
+	}
 }
 
 // Trouble returns why files for sink are waiting, or nil if it is taking them.

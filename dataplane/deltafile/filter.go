@@ -20,3 +20,10 @@ type Filter struct {
 	Acknowledged                *bool
 	Metadata, Annotations       map[string]string
 }
+
+// IsEmpty reports whether the caller has set no condition.
+func (f *Filter) IsEmpty() bool {
+	return f.DIDs == nil && f.DataSources == nil && f.CreatedAfter.IsZero() && f.CreatedBefore.IsZero() &&
+		f.Name == "" && f.Stage == "" && f.Sink == "" && f.ErrorCause == "" && f.Acknowledged == nil &&
+		len(f.Metadata) == 0 && len(f.Annotations) == 0
+}

@@ -78,10 +78,10 @@ func (a *API) exportErrors(c *call) error {
 	}
 
 	ctx, start := c.request.Context(), time.Now()
-	var exported []deltafile.Seq
+	var exported []int64
 	err = a.export(c, timestamped("errored_delta_files_"), func(e *archive.Exporter) error {
 		filter := deltafile.Filter{Scope: c.caller.Scope, Stage: deltafile.Error, Acknowledged: new(false)}
-		err := e.AddMatching(ctx, filter, limit, func(file *deltafile.DeltaFile) { exported = append(exported, file.Seq) })
+		err := e.AddMatching(ctx, filter, limit, func(file *deltafile.DeltaFile) { exported = append(exported, int64(file.Seq)) })
 		if err == nil && len(exported) == 0 {
 			return deltafile.NotFound.Errorf("there are no unacknowledged errors")
 		}

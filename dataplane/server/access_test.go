@@ -16,11 +16,13 @@ import (
 	"github.com/deltagate/deltagate/dataplane/auth"
 	"github.com/deltagate/deltagate/dataplane/rest"
 	"github.com/deltagate/deltagate/dataplane/server"
+	"github.com/deltagate/deltagate/dataplane/server/servertest"
 )
 
 var allPermissions = []bundle.Permission{
 	bundle.DeltaFileIngress, bundle.DeltaFileExport, bundle.DeltaFileImport,
 	bundle.DeltaFileMetadataWrite, bundle.DeltaFileContentView, bundle.DeltaFileMetadataView,
+	bundle.DeltaFileResume, bundle.DeltaFileCancel, bundle.DeltaFileAcknowledge,
 }
 
 // account returns an account whose token is "secret-" and its name.
@@ -33,7 +35,7 @@ func (p plane) asAdmin() plane {
 }
 
 func TestEveryRouteChecksCredentialsPermissionAndScope(t *testing.T) {
-	config := sources(bundle.DataSource{Name: "default"}, bundle.DataSource{Name: "other"})
+	config := sources(servertest.Source("default", "missing"), bundle.DataSource{Name: "other"})
 	config.Accounts = []bundle.Account{account("stranger", []string{"other"}, bundle.Admin)}
 	for _, permission := range allPermissions {
 		others := slices.DeleteFunc(slices.Clone(allPermissions), func(p bundle.Permission) bool { return p == permission })
@@ -44,6 +46,7 @@ func TestEveryRouteChecksCredentialsPermissionAndScope(t *testing.T) {
 	did, entries := foreign("default", 1)
 	p.asAdmin().load(pack(t, entries...))
 	_, fresh := foreign("default", 2)
+	waiting := `{"filter":{"dids":["` + p.asAdmin().store("x") + `"]}}`
 	pointer := `{"did":"` + did + `"}`
 
 	// stranger is the answer to an administrator of another data source, which must
@@ -68,6 +71,9 @@ func TestEveryRouteChecksCredentialsPermissionAndScope(t *testing.T) {
 		"POST " + files + "/export/deltaFiles":              {bundle.DeltaFileExport, "", "{}", 200, "in.txt"},
 		"POST " + files + "/export/errors":                  {bundle.DeltaFileExport, "", `{"acknowledge":true}`, 404, "in.txt"},
 		"POST " + files + "/import":                         {bundle.DeltaFileImport, "", pack(t, fresh...), 200, `"count":1`},
+		"POST " + files + "/resume":                         {bundle.DeltaFileResume, "", waiting, 200, `"count":1`},
+		"POST " + files + "/cancel":                         {bundle.DeltaFileCancel, "", waiting, 200, `"count":1`},
+		"POST " + files + "/acknowledge":                    {bundle.DeltaFileAcknowledge, "", `{"filter":{"stage":"ERROR"}}`, 200, `"count":1`},
 		"GET /api/v2/openapi.yaml":                          {},
 		"GET /healthz":                                      {},
 		"GET /readyz":                                       {},

@@ -29,7 +29,7 @@ func (s *Store) Annotate(file *deltafile.DeltaFile, additions map[string]string,
 }
 
 // Acknowledge marks the errors that files had at the given time as dealt with.
-func (s *Store) Acknowledge(files []deltafile.Seq, at time.Time, reason string) error {
+func (s *Store) Acknowledge(files []int64, at time.Time, reason string) error {
 	for step := range slices.Chunk(files, bulkStep) {
 		if err := s.Update(func(tx *catalog.Tx) error { return tx.Acknowledge(step, at, reason) }); err != nil {
 			return err

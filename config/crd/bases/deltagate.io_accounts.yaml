@@ -139,6 +139,9 @@ spec:
                   - DeltaFileMetadataWrite
                   - DeltaFileContentView
                   - DeltaFileMetadataView
+                  - DeltaFileResume
+                  - DeltaFileCancel
+                  - DeltaFileAcknowledge
                   type: string
                 maxItems: 32
                 minItems: 1

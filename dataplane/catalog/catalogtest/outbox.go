@@ -81,7 +81,7 @@ func acknowledgements(f *fixture) {
 	f.insert(file)
 	acknowledge := func(at time.Time, want string) {
 		f.Helper()
-		f.update(func(tx *catalog.Tx) error { return tx.Acknowledge([]deltafile.Seq{file.Seq}, at, "seen") })
+		f.update(func(tx *catalog.Tx) error { return tx.Acknowledge([]int64{int64(file.Seq)}, at, "seen") })
 		if got := f.get(file); got.AcknowledgedReason != want || got.Acknowledged.IsZero() != (want == "") {
 			f.Errorf("acknowledged at %v for %q, want %q", got.Acknowledged, got.AcknowledgedReason, want)
 		}

@@ -1,0 +1,28 @@
+package client
+
+import (
+	"context"
+
+	"github.com/deltagate/deltagate/api"
+)
+
+// Action is something that is done to all files that match a filter.
+type Action string
+
+const (
+	// Resume tries failed and waiting deliveries again now.
+	Resume Action = "resume"
+	// Cancel ends failed and waiting deliveries for good.
+	Cancel Action = "cancel"
+	// Acknowledge marks errors as dealt with.
+	Acknowledge Action = "acknowledge"
+)
+
+// Act carries out an action. If it fails, some files may have been changed; it is safe to repeat.
+func (c *Client) Act(ctx context.Context, action Action, request api.ActionRequest) (*api.ActionResult, error) {
+	r, err := postJSON(files+"/"+string(action), request)
+	if err != nil {
+		return nil, err
+	}
+	return readJSON[api.ActionResult](ctx, c, r)
+}
