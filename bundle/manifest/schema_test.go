@@ -108,8 +108,7 @@ func TestBundleKnowsEveryPermission(t *testing.T) {
 	}
 	slices.Sort(got)
 	equal(t, got, []bundle.Permission{
-		bundle.Admin, bundle.DeltaFileContentView, bundle.DeltaFileExport, bundle.DeltaFileImport,
-		bundle.DeltaFileIngress, bundle.DeltaFileMetadataView,
-		bundle.DeltaFileResume, bundle.DeltaFileCancel, bundle.DeltaFileAcknowledge, bundle.DeltaFileMetadataWrite,
+		bundle.Admin, bundle.DeltaFileAcknowledge, bundle.DeltaFileCancel, bundle.DeltaFileContentView, bundle.DeltaFileExport,
+		bundle.DeltaFileImport, bundle.DeltaFileIngress, bundle.DeltaFileMetadataView, bundle.DeltaFileMetadataWrite, bundle.DeltaFileResume,
 	})
 }
