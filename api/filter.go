@@ -35,7 +35,7 @@ var filterKeys = []string{
 	"sink", "errorCause", "acknowledged", "metadata", "annotations",
 }
 
-// UnmarshalJSON refuses an unknown key, which would otherwise select every file.
+// UnmarshalJSON refuses an unknown key or an empty text, which would otherwise select every file.
 func (f *Filter) UnmarshalJSON(data []byte) error {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(data, &fields); err != nil {
@@ -45,11 +45,17 @@ func (f *Filter) UnmarshalJSON(data []byte) error {
 		if !slices.Contains(filterKeys, key) {
 			return fmt.Errorf("the filter has the unknown key %.100q; the keys are %s", key, strings.Join(filterKeys, ", "))
 		}
+		if string(fields[key]) == `""` {
+			return fmt.Errorf("the filter's %s is empty; leave it out to match any", key)
+		}
 	}
 	type plain Filter
 	err := json.Unmarshal(data, (*plain)(f))
 	if parse, ok := errors.AsType[*time.ParseError](err); ok {
 		return fmt.Errorf("the filter's time %.100q is not RFC 3339, such as 2026-01-31T23:59:59Z", parse.Value)
+	}
+	if before := fields["createdBefore"]; before != nil && string(before) != "null" && f.CreatedBefore.IsZero() {
+		f.CreatedBefore = f.CreatedBefore.Add(1) // the zero time would mean no bound, and nothing lies before either
 	}
 	return err
 }

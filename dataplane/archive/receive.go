@@ -98,13 +98,13 @@ func (in *importing) receiveRecord(did uuid.UUID, body io.Reader, size int64) er
 	}
 	if !in.Scope.Has(r.DataSource) {
 		in.refuse(r.DID, "this account may not import into the data source "+r.DataSource)
-		return nil
+		return in.Memory.Grow(entryWeight) // for the message
 	}
 	if taken, err := in.Store.Catalog.Has(in.ctx, r.DID); err != nil {
 		return err
 	} else if taken {
 		in.refuse(r.DID, alreadyExists)
-		return nil
+		return in.Memory.Grow(entryWeight)
 	}
 	in.records = append(in.records, &deltafile.Extent{})
 	return in.spool.Add(in.records[len(in.records)-1], bytes.NewReader(data), size)

@@ -55,6 +55,12 @@ func (tx *Tx) insertImported(file *deltafile.DeltaFile, imported *deltafile.Impo
 	return err
 }
 
+// ImportSize returns the length of an imported file's record, without reading it.
+func (c *Catalog) ImportSize(ctx context.Context, file *deltafile.DeltaFile) (size int, err error) {
+	err = c.reader.query(ctx, `SELECT length(record) FROM imports WHERE file = ?`, int64(file.Seq)).scan(&size)
+	return size, err
+}
+
 // Import returns the rest of an imported file.
 func (c *Catalog) Import(ctx context.Context, file *deltafile.DeltaFile) (*deltafile.Import, error) {
 	imported := &deltafile.Import{Objects: map[uuid.UUID]deltafile.Extent{}}

@@ -24,25 +24,17 @@ type File struct {
 // Load returns the record of stored as it stands now, free of references to
 // other files and fit for export. memory is charged for one record at a time.
 func Load(ctx context.Context, records *catalog.Catalog, stored *deltafile.DeltaFile, memory *budget.Share) (*File, error) {
+	err := memory.Reuse(DecodedWeight(stored))
 	var file *File
-	if stored.Imported.IsZero() {
-		if err := memory.Reuse(DecodedWeight(stored)); err != nil {
-			return nil, err
-		}
+	switch {
+	case err != nil:
+	case stored.Imported.IsZero():
 		file = native(stored)
-	} else {
-		imported, err := records.Import(ctx, stored)
-		if err == nil {
-			err = memory.Reuse(max(DecodedWeight(stored), Weight(imported.Record)))
-		}
-		if err != nil {
-			return nil, err
-		}
-		r, err := Parse(imported.Record)
-		if err != nil {
-			return nil, fmt.Errorf("read the imported record of %s: %w", stored.DID, err)
-		}
-		file = &File{Record: r, Objects: imported.Objects}
+	default:
+		file, err = imported(ctx, records, stored, memory)
+	}
+	if err != nil {
+		return nil, err
 	}
 	file.Annotations = stored.Annotations.Map()
 	file.ParentDIDs, file.ChildDIDs = []uuid.UUID{}, []uuid.UUID{}
@@ -55,6 +47,31 @@ func Load(ctx context.Context, records *catalog.Catalog, stored *deltafile.Delta
 		}
 	}
 	return file, nil
+}
+
+// readCopies is how often a record is held on its way out of the database.
+const readCopies = 4
+
+func imported(ctx context.Context, records *catalog.Catalog, stored *deltafile.DeltaFile, memory *budget.Share) (*File, error) {
+	size, err := records.ImportSize(ctx, stored)
+	if err == nil {
+		err = memory.Reuse(readCopies * size)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rest, err := records.Import(ctx, stored)
+	if err == nil {
+		err = memory.Reuse(Weight(rest.Record))
+	}
+	if err != nil {
+		return nil, err
+	}
+	r, err := Parse(rest.Record)
+	if err != nil {
+		return nil, fmt.Errorf("read the imported record of %s: %w", stored.DID, err)
+	}
+	return &File{Record: r, Objects: rest.Objects}, nil
 }
 
 // DecodedWeight returns about how much memory stored takes while it is held as

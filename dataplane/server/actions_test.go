@@ -74,7 +74,7 @@ func TestCancelEndsOneSinksBacklogForGood(t *testing.T) {
 func TestAnActionNeedsAFilter(t *testing.T) {
 	p := start(t, sources(servertest.Source("default", "missing")))
 	did := p.store("x")
-	for _, request := range []string{``, `{}`, `{"filter":{}}`, `{"filter":{"name":"","metadata":{},"dids":null}}`} {
+	for _, request := range []string{``, `{}`, `{"filter":{}}`, `{"filter":{"metadata":{},"dids":null}}`} {
 		p.do(post, files+"/cancel", request).Want(400, "filter is empty")
 	}
 	p.do(post, files+"/cancel", `{"filter":{"name":"*"},"dry_run":true}`).Want(400, "dry_run")

@@ -10,23 +10,14 @@ import (
 	"testing"
 
 	"github.com/deltagate/deltagate/api"
-	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/flowfile"
 	"github.com/deltagate/deltagate/dataplane/server/servertest"
 )
 
-// startUnrouted skips the second pass: what a request holds does not depend on the store.
-func startUnrouted(t *testing.T) plane {
-	if shared {
-		t.SkipNow()
-	}
-	return start(t, sources(bundle.DataSource{Name: "default"}))
-}
-
 var compressed = header{"Content-Encoding": "gzip"}
 
 func TestARequestThatCanNeverFitIsNotToldToRetry(t *testing.T) {
-	p := startUnrouted(t)
+	p := start(t, unrouted())
 	// A control character is stored as six bytes.
 	thousand := gzipped(t, strings.Repeat(flowFile(pairs{"filename": "f", "k": strings.Repeat("\x01", 600)}, ""), 1000))
 	p.send(strings.Repeat(thousand, 50), packaged, compressed).Want(413, "128 MiB")
@@ -40,7 +31,7 @@ func liveHeap() int {
 }
 
 func TestAFileKeepsNoAttributesThatWereOverridden(t *testing.T) {
-	p := startUnrouted(t)
+	p := start(t, unrouted())
 	file := flowFile(pairs{"filename": "f", "k": strings.Repeat("v", 1_000_000)}, "")
 	body, sender := io.Pipe()
 	before, grown := liveHeap(), 0
@@ -77,7 +68,7 @@ func (p plane) crowd() {
 }
 
 func TestManySmallKeysCountAsTheMemoryThatTheyTake(t *testing.T) {
-	p, keys := startUnrouted(t), tinyKeys()
+	p, keys := start(t, unrouted()), tinyKeys()
 	metadata := header{"Metadata": toJSON(t, keys)}
 	did := p.store("x", metadata)
 	p.show(did)
@@ -100,7 +91,7 @@ func TestManySmallKeysCountAsTheMemoryThatTheyTake(t *testing.T) {
 }
 
 func TestAnImportedRecordCountsAsTheMemoryThatItTakes(t *testing.T) {
-	p := startUnrouted(t)
+	p := start(t, unrouted())
 	withActions := func(count int) (string, string) {
 		did, entries := foreign("default", 1)
 		entries[0].body = strings.Replace(entries[0].body, `{"n":"Split"`, strings.Repeat("{},", count)+`{"n":"Split"`, 1)
@@ -117,13 +108,13 @@ func TestAnImportedRecordCountsAsTheMemoryThatItTakes(t *testing.T) {
 }
 
 func TestValuesWithManyPartsAreNotTakenForKeys(t *testing.T) {
-	p := startUnrouted(t)
+	p := start(t, unrouted())
 	did := p.store("x", header{"Metadata": `{"k":[` + strings.Repeat("0,", 524_000) + `0]}`})
 	p.do(post, files+"/annotate/"+did, "k="+strings.Repeat(",", 1_040_000), header{"Content-Type": "application/x-www-form-urlencoded"}).Want(200)
 }
 
 func TestAPageEndsBeforeItsRecordsOutgrowMemory(t *testing.T) {
-	p := startUnrouted(t)
+	p := start(t, unrouted())
 	metadata := header{"Metadata": toJSON(t, tinyKeys())}
 	p.store("x", metadata)
 	p.store("x")

@@ -167,12 +167,14 @@ func TestABadFilterIsRefusedByName(t *testing.T) {
 		`{"filter":{"createdAfter":"yesterday"}}`:  "RFC 3339",
 		`{"filter":{"stage":"DONE"}}`:              "IN_FLIGHT",
 		`{"filter":{"dids":["1"]}}`:                "not a UUID",
+		`{"filter":{"name":""}}`:                   "name is empty",
 		`{"filter":[]}`:                            "JSON object",
 		`{"filter":{}} {"filter":{"name":"only"}}`: "text follows",
 	} {
 		p.do(post, files+"/search", body).Want(400, cause)
 		p.do(post, files+"/export/deltaFiles", body).Want(400, cause)
 	}
+	p.do(post, files+"/search", `{"filter":{"createdBefore":"0001-01-01T00:00:00Z"}}`).Want(200, `"deltaFiles":[]`)
 	p.do(post, files+"/search", `{"limit":1001}`).Want(400, "1,000")
 	p.do(post, files+"/search", `{"cursor":"x"}`).Want(400, "cursor")
 	p.do(post, files+"/search", `{"filter":{"name":"`+strings.Repeat("x", 1<<20)+`"}}`).Want(413, "1 MiB")
