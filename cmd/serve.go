@@ -47,7 +47,7 @@ func serve(ctx context.Context, flags *serveFlags, stdout, stderr io.Writer) (er
 	if err != nil {
 		return err
 	}
-	plane, err := server.Open(ctx, options, config)
+	plane, err := openOnceFree(ctx, flags.lockWait, options.Log, func() (*server.Server, error) { return server.Open(ctx, options, config) })
 	if err != nil {
 		return err
 	}

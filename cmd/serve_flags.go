@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -26,6 +27,7 @@ type serveFlags struct {
 	sinkToken                         string
 	auth, adminToken, auditLog        string
 	trustedProxies                    []string
+	lockWait                          time.Duration
 	tls                               httpserve.TLSFiles
 	log                               logFlags
 }
@@ -46,6 +48,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.tls.Cert, "tls-cert", "", "PEM certificate `file` of the API, reloaded when it changes")
 	flags.StringVar(&f.tls.Key, "tls-key", "", "PEM key `file` of that certificate")
 	flags.StringVar(&f.tls.ClientCA, "tls-client-ca", "", "PEM `file` of the CAs that issue client certificates")
+	registerLockWait(flags, &f.lockWait)
 	f.log.register(flags)
 }
 

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -18,6 +19,7 @@ import (
 type sinkFlags struct {
 	dir, listen, apiListen, apiToken string
 	dropMetadata                     bool
+	lockWait                         time.Duration
 	log                              logFlags
 }
 
@@ -45,6 +47,7 @@ func newSink() *cobra.Command {
 	flags.StringVar(&f.apiListen, "api-listen", "", "address of the private API (default off)")
 	flags.StringVar(&f.apiToken, "api-token", "", "bearer token of the private API; best given as DELTAGATE_API_TOKEN")
 	flags.BoolVar(&f.dropMetadata, "drop-metadata", false, "write no metadata files (also EGRESS_SINK_DROP_METADATA)")
+	registerLockWait(flags, &f.lockWait)
 	f.log.register(flags)
 	cmd.AddCommand(newSinkLs(&f.dir), newSinkCat(&f.dir))
 	return cmd
@@ -67,7 +70,9 @@ func (f *sinkFlags) run(ctx context.Context, log *slog.Logger) (err error) {
 		}
 		defer api.Close()
 	}
-	sink, err := egresssink.Open(egresssink.Options{Dir: f.dir, DropMetadata: f.dropMetadata, Log: log})
+	sink, err := openOnceFree(ctx, f.lockWait, log, func() (*egresssink.Sink, error) {
+		return egresssink.Open(egresssink.Options{Dir: f.dir, DropMetadata: f.dropMetadata, Log: log})
+	})
 	if err != nil {
 		return err
 	}

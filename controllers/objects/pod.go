@@ -1,6 +1,8 @@
 package objects
 
 import (
+	"fmt"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -63,6 +65,8 @@ func (o Owner) deployment(runtime Runtime, settings v1alpha1.PodSettings, contai
 func (o Owner) mountClaim(d *appsv1.Deployment, path string) {
 	d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 	pod := &d.Spec.Template.Spec
+	// Recreate orders only rollouts: a deleted pod is replaced while it still runs.
+	pod.Containers[0].Args = append(pod.Containers[0].Args, fmt.Sprintf("--lock-wait=%ds", 2*graceSeconds))
 	pod.NodeSelector = merged(pod.NodeSelector, map[string]string{v1alpha1.LabelStorageNode: "true"})
 	mount(d, "data", path, corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: o.ClaimName()}})
 }

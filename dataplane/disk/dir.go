@@ -67,11 +67,14 @@ func (d *Dir) Path(name string) string { return filepath.Join(d.root.Name(), nam
 // Root gives access for reading. Changes made through it escape the Tap.
 func (d *Dir) Root() *os.Root { return d.root }
 
+// ErrLocked means that another process holds a directory.
+var ErrLocked = errors.New("in use by another deltagate process")
+
 // Lock claims the directory for this process until Close or exit.
 func (d *Dir) Lock() error {
 	err := unix.Flock(int(d.self.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
-		return fmt.Errorf("%s is in use by another deltagate process; stop that one or choose another directory", d.root.Name())
+		return fmt.Errorf("%s is %w; stop that one or choose another directory", d.root.Name(), ErrLocked)
 	}
 	return os.NewSyscallError("flock", err)
 }

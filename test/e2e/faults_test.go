@@ -96,6 +96,7 @@ func podsDeletedUnderLoad(s site) {
 		l.awaitMore(s)
 		s.kubectl(append([]string{"delete", "pods", "-l"}, victims...)...)
 		s.ready("pods", "-l", workloads)
+		s.equal("restarts of the new pods", s.kubectl("get", "pods", "-l", workloads, "-o", "jsonpath={..restartCount}"), "0 0")
 	}
 	l.awaitMore(s)
 	stop()
