@@ -76,7 +76,7 @@ func walkArchive(archive io.Reader, found func(did string)) (done Exported, err 
 	for {
 		before := in.count
 		header, err := entries.Next()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		if err == io.EOF {
 			if in.count-before < endMark {
 				return done, io.ErrUnexpectedEOF
 			}

@@ -50,7 +50,7 @@ type upload struct {
 func (u *upload) Read(p []byte) (int, error) {
 	u.watch.timer.Stop()
 	n, err := u.request.stream.Read(p)
-	ended := err == io.EOF //nolint:errorlint // a wrapped EOF is a failure
+	ended := err == io.EOF
 	u.sent += int64(n)
 	if size := u.request.size; size >= 0 && (u.sent > size || ended && u.sent < size) {
 		n, ended, err = 0, false, fmt.Errorf("the content does not have the %d bytes that were announced", size)
@@ -75,7 +75,7 @@ func (r *reply) Read(p []byte) (int, error) {
 	r.watch.timer.Reset(r.watch.timeout)
 	n, err := r.Body.Read(p)
 	r.watch.timer.Stop()
-	if err != nil && err != io.EOF { //nolint:errorlint // as above
+	if err != nil && err != io.EOF {
 		err = r.watch.explain(fmt.Errorf("the reply was cut off: %w", err))
 	}
 	return n, err

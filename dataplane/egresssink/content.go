@@ -51,7 +51,7 @@ type source struct {
 
 func (s *source) Read(p []byte) (int, error) {
 	n, err := s.content.Read(p)
-	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err == io.EOF {
 		return n, err
 	}
 	if err = cmp.Or(err, s.ctx.Err()); err != nil {

@@ -122,7 +122,7 @@ func (s *source) Read(p []byte) (n int, _ error) {
 	}
 	n, s.err = s.r.Read(p)
 	switch {
-	case s.err == nil || s.err == io.EOF: //nolint:errorlint // Only io.EOF itself is an end.
+	case s.err == nil || s.err == io.EOF:
 	case errors.Is(s.err, io.EOF):
 		// Wrapped, this failure would look like a clean end to errors.Is.
 		s.err = fmt.Errorf("%w: %s", errSource, s.err.Error())

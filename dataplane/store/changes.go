@@ -20,10 +20,11 @@ func (s *Store) Annotate(file *deltafile.DeltaFile, additions map[string]string,
 		if err != nil {
 			return err
 		}
-		if annotations, kept, refusal = deltafile.Annotate(annotations, additions, overwrite); refusal != nil {
-			return nil // an error would spoil the batch
+		// A refusal is kept apart, since an error would spoil the batch.
+		if annotations, kept, refusal = deltafile.Annotate(annotations, additions, overwrite); refusal == nil {
+			err = tx.SetAnnotations(file, annotations)
 		}
-		return tx.SetAnnotations(file, annotations)
+		return err
 	})
 	return kept, cmp.Or(err, refusal)
 }
