@@ -32,22 +32,41 @@ func (p *pass) dataPlane(ctx context.Context, config *configuration) planeState 
 			bundle.Account{Name: bundle.AdminAccount, Permissions: []bundle.Permission{bundle.Admin}, TokenSHA256: bundle.HashSecret(token)})
 	}
 	published := p.publish(ctx, o, build, config)
-	volume := p.storage(ctx, o)
+	store := p.store(ctx, o, build)
 
 	// The Service changes only with the pods, since TLS changes both.
-	var exposed verdict
-	deployed := cmp.Or(volume.unusable, p.checkTLS(plane.Spec.TLS))
-	if deployed.ok() && published.reason != v1alpha1.ReasonNotOwned {
+	var exposed, guarded, deployed verdict
+	held := cmp.Or(store.unusable, p.checkTLS(plane.Spec.TLS))
+	if published.reason == v1alpha1.ReasonNotOwned {
+		held = published
+	}
+	if held.ok() {
+		held = p.record(ctx, o, build, &store)
+	}
+	stopped := *plane.Spec.Replicas == 0
+	if held.ok() {
 		_, exposed = apply(ctx, p, o, build.Service())
-		deployed = p.deploy(ctx, o, build.Deployment(p.runtime), volume)
+		deployed = p.deploy(ctx, o, build.Deployment(p.runtime, store.credentialsHash), store.storage)
+		if build.Shared() {
+			_, guarded = apply(ctx, p, o, build.DisruptionBudget())
+		}
+	} else if stopped {
+		// A migration needs the server stopped while the change of store is still refused.
+		deployed = p.stop(ctx, o)
 	}
 	serving, current := p.followRollout(ctx, p.podsOf(o))
+	if stopped {
+		serving = p.stopping(o)
+	}
 
 	problem := config.verdict(manifest.ID{Kind: v1alpha1.KindDataPlane, Name: plane.Name})
-	ready := worst(published, exposed, deployed, hasAdmin, problem, config.overflow(), serving, current)
+	ready := worst(published, exposed, held, deployed, guarded, hasAdmin, problem, config.overflow(), serving, current)
 	state := planeState{endpoint: endpoint(o, build.URL())}
-	p.report(plane, &plane.Status, state.endpoint,
-		finding{v1alpha1.ConditionReady, ready}, finding{v1alpha1.ConditionStorageReady, volume.verdict()})
+	state.endpoint.PersistentVolumeClaim = store.inUse.claim
+	moved := moveTo(&plane.Status.EndpointStatus, state.endpoint) || plane.Status.Store != store.inUse.store
+	plane.Status.Store = store.inUse.store
+	p.reportConditions(plane, &plane.Status.Status, moved,
+		finding{v1alpha1.ConditionReady, ready}, finding{v1alpha1.ConditionStorageReady, store.verdict()})
 
 	// A spec that cannot be rolled out leaves the running pods serving.
 	if !cmp.Or(published, serving).ok() || exposed.reason == v1alpha1.ReasonNotOwned {

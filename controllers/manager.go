@@ -13,6 +13,7 @@ import (
 	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -43,6 +44,7 @@ import (
 // +kubebuilder:rbac:namespace=deltagate,groups=deltagate.io,resources=accounts/status;dataplanes/status;datasources/status;egresssinks/status,verbs=update
 // +kubebuilder:rbac:namespace=deltagate,groups="",resources=persistentvolumeclaims;secrets;services,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:namespace=deltagate,groups=apps,resources=deployments,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:namespace=deltagate,groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:namespace=deltagate,groups="",resources=pods,verbs=list;watch;patch
 // +kubebuilder:rbac:namespace=deltagate,groups="";events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:namespace=deltagate,groups=coordination.k8s.io,resources=leases,verbs=create
@@ -66,7 +68,7 @@ type Options struct {
 // NewScheme knows the kinds that the operator handles.
 func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	return scheme, errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme),
+	return scheme, errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), policyv1.AddToScheme(scheme),
 		apiextensionsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
 }
 
@@ -145,6 +147,7 @@ func watch(mgr manager.Manager, options Options) error {
 	for _, kind := range []client.Object{
 		&v1alpha1.DataPlane{}, &v1alpha1.DataSource{}, &v1alpha1.EgressSink{}, &v1alpha1.Account{},
 		&appsv1.Deployment{}, &corev1.Service{}, &corev1.PersistentVolumeClaim{}, &corev1.Secret{}, &corev1.Pod{},
+		&policyv1.PodDisruptionBudget{},
 	} {
 		b = b.Watches(kind, changed)
 	}

@@ -29,6 +29,10 @@ func (p *pass) secret(name string) (map[string][]byte, verdict) {
 	}
 }
 
+func emptyKey(name, key string) verdict {
+	return trouble(manifest.ReasonSecretInvalid, "Secret/%s has nothing under the key %q", name, key)
+}
+
 // token returns the token in a Secret, and makes one if there is none. A Secret
 // of that name that someone has offered is used as it is.
 func (p *pass) token(ctx context.Context, o owner, wish *corev1.Secret) (string, verdict) {
@@ -40,7 +44,7 @@ func (p *pass) token(ctx context.Context, o owner, wish *corev1.Secret) (string,
 	case found && !o.Made(current) && !offered(current):
 		return "", notOwned(wish)
 	case found && !o.Made(current) && token == "":
-		return "", trouble(manifest.ReasonSecretInvalid, "Secret/%s has nothing under the key %q", wish.Name, objects.TokenKey)
+		return "", emptyKey(wish.Name, objects.TokenKey)
 	case token != "":
 		return token, verdict{}
 	}
@@ -75,10 +79,16 @@ func (p *pass) checkTLS(spec *v1alpha1.ServerTLS) verdict {
 	if _, err := tls.X509KeyPair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey]); err != nil {
 		return trouble(manifest.ReasonSecretInvalid, "tls.crt and tls.key of Secret/%s cannot be used: %v", spec.SecretName, err)
 	}
-	if ca := spec.ClientCASecretRef; ca != nil {
-		if data, v = p.secret(ca.Name); v.ok() && !x509.NewCertPool().AppendCertsFromPEM(data[ca.Key]) {
-			return trouble(manifest.ReasonSecretInvalid, "key %q of Secret/%s holds no PEM certificate", ca.Key, ca.Name)
-		}
+	return p.checkCA(spec.ClientCASecretRef)
+}
+
+func (p *pass) checkCA(ca *v1alpha1.SecretKeyReference) verdict {
+	if ca == nil {
+		return verdict{}
+	}
+	data, v := p.secret(ca.Name)
+	if v.ok() && !x509.NewCertPool().AppendCertsFromPEM(data[ca.Key]) {
+		return trouble(manifest.ReasonSecretInvalid, "key %q of Secret/%s holds no PEM certificate", ca.Key, ca.Name)
 	}
 	return v
 }

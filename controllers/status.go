@@ -40,9 +40,14 @@ func endpoint(o owner, url string) v1alpha1.EndpointStatus {
 
 // report is reportConditions for a resource that takes files.
 func (p *pass) report(resource client.Object, status *v1alpha1.EndpointStatus, at v1alpha1.EndpointStatus, findings ...finding) {
+	p.reportConditions(resource, &status.Status, moveTo(status, at), findings...)
+}
+
+// moveTo leaves the conditions alone, and reports whether anything changed.
+func moveTo(status *v1alpha1.EndpointStatus, at v1alpha1.EndpointStatus) bool {
 	moved := status.URL != at.URL || status.Deployment != at.Deployment || status.PersistentVolumeClaim != at.PersistentVolumeClaim
 	status.URL, status.Deployment, status.PersistentVolumeClaim = at.URL, at.Deployment, at.PersistentVolumeClaim
-	p.reportConditions(resource, &status.Status, moved, findings...)
+	return moved
 }
 
 // reportConditions updates a resource's status, and has it written if anything changed.

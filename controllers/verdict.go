@@ -51,10 +51,10 @@ func (v verdict) condition(conditionType string, generation int64) metav1.Condit
 }
 
 // alarming reports whether a reason deserves a warning. The others are part of
-// any start, or repeat on every resource what the DataPlane says once.
+// any start or stop, or repeat on every resource what the DataPlane says once.
 func alarming(reason string) bool {
 	return !slices.Contains([]string{
 		"", v1alpha1.ReasonReady, v1alpha1.ReasonPropagating, v1alpha1.ReasonStarting, v1alpha1.ReasonResizing,
-		v1alpha1.ReasonClaimUnbound, v1alpha1.ReasonDataPlaneNotReady, v1alpha1.ReasonNoDataPlane,
+		v1alpha1.ReasonClaimUnbound, v1alpha1.ReasonDataPlaneNotReady, v1alpha1.ReasonNoDataPlane, v1alpha1.ReasonStopping, v1alpha1.ReasonStopped,
 	}, reason)
 }

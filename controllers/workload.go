@@ -8,7 +8,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/deltagate/deltagate/api/v1alpha1"
 )
@@ -16,7 +19,7 @@ import (
 // deploy applies a Deployment, and says why its pods are not all up to date and ready.
 func (p *pass) deploy(ctx context.Context, o owner, wish *appsv1.Deployment, s storage) verdict {
 	d, v := apply(ctx, p, o, wish)
-	if !v.ok() {
+	if !v.ok() || *wish.Spec.Replicas == 0 {
 		return v
 	}
 	want, status := *wish.Spec.Replicas, d.Status
@@ -32,12 +35,34 @@ func (p *pass) deploy(ctx context.Context, o owner, wish *appsv1.Deployment, s s
 		trouble(v1alpha1.ReasonStarting, "waiting for the pods of %s", idOf(d)))
 }
 
-// podsOf leaves out pods that have ended, which an eviction leaves behind.
+// stop scales a Deployment to zero, and changes nothing else of it.
+func (p *pass) stop(ctx context.Context, o owner) verdict {
+	d, found, v := find(ctx, p, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace, Name: o.Name}})
+	if !found || !o.Made(d) || *d.Spec.Replicas == 0 {
+		return v
+	}
+	if err := p.client.Patch(ctx, d, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`))); err != nil {
+		return p.failed("stop", d, err)
+	}
+	return verdict{}
+}
+
+// stopping counts pods that are being deleted too, since they hold the store until they end.
+func (p *pass) stopping(o owner) verdict {
+	if slices.ContainsFunc(p.pods, func(pod corev1.Pod) bool { return o.runs(&pod) }) {
+		return trouble(v1alpha1.ReasonStopping, "replicas is 0; waiting for the pods to end")
+	}
+	return trouble(v1alpha1.ReasonStopped, "replicas is 0, and no pod runs")
+}
+
+// runs is false for a pod that has ended, which an eviction leaves behind.
+func (o owner) runs(pod *corev1.Pod) bool {
+	return labels.SelectorFromSet(o.Selector()).Matches(labels.Set(pod.Labels)) &&
+		pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
+}
+
 func (p *pass) podsOf(o owner) []*corev1.Pod {
-	selector := labels.SelectorFromSet(o.Selector())
-	return slices.DeleteFunc(present(p.pods), func(pod *corev1.Pod) bool {
-		return !selector.Matches(labels.Set(pod.Labels)) || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
-	})
+	return slices.DeleteFunc(present(p.pods), func(pod *corev1.Pod) bool { return !o.runs(pod) })
 }
 
 // refusedPods tells of a quota or an admission policy.

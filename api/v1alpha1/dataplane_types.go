@@ -6,7 +6,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const DataPlaneName = "default"
 
 // DataPlane is the server that takes, stores and delivers the files of all
-// DataSources in its namespace: a Deployment, a Service and a claim named deltagate.
+// DataSources in its namespace: a Deployment and a Service named deltagate, with a
+// claim of that name or with PostgreSQL and S3.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=deltagate
@@ -15,6 +16,7 @@ const DataPlaneName = "default"
 // +kubebuilder:printcolumn:name="Storage",type=string,JSONPath=`.status.conditions[?(@.type=="StorageReady")].reason`
 // +kubebuilder:printcolumn:name="URL",type=string,JSONPath=`.status.url`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Store",type=string,JSONPath=`.status.store`,priority=1
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="self.metadata.name == 'default'",fieldPath=".metadata",message="the name must be default, since a namespace has one DataPlane"
 type DataPlane struct {
@@ -29,12 +31,45 @@ type DataPlane struct {
 	// Status says whether every pod runs the current configuration.
 	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
-	Status EndpointStatus `json:"status,omitzero"`
+	Status DataPlaneStatus `json:"status,omitzero"`
+}
+
+// DataPlaneStatus adds the store to what every endpoint reports.
+type DataPlaneStatus struct {
+	EndpointStatus `json:",inline"`
+
+	// Store names the store in use: "embedded", or a bucket's URL. It differs
+	// from the spec's while a change is refused.
+	// +optional
+	Store string `json:"store,omitempty"`
 }
 
 // DataPlaneSpec says where the server keeps files and whom it trusts.
+// +kubebuilder:validation:XValidation:rule="has(self.database) == has(self.objectStore)",message="database and objectStore go together; give both or neither"
+// +kubebuilder:validation:XValidation:rule="!has(self.replicas) || self.replicas <= 1 || has(self.database)",fieldPath=".replicas",message="the embedded store serves one pod; more replicas need database and objectStore"
 type DataPlaneSpec struct {
-	// Storage is the volume of the store, which holds every file and its record.
+	// Replicas is the number of pods. 0 stops the server, and more than 1 needs
+	// database and objectStore. Defaults to 1.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:default=1
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// Database and objectStore together are a shared store, in place of the embedded one.
+	// +optional
+	Database *Database `json:"database,omitempty"`
+
+	// ObjectStore holds the content of the files whose records are in the database.
+	// +optional
+	ObjectStore *ObjectStore `json:"objectStore,omitempty"`
+
+	// AcknowledgeStore allows a change to the store that it names, though no file moves with it.
+	// The condition of a refused change gives the value.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	AcknowledgeStore string `json:"acknowledgeStore,omitempty"`
+
+	// Storage is the volume of the embedded store, which holds every file and its record.
 	// +kubebuilder:default={}
 	// +kubebuilder:validation:XValidation:rule="(has(self.existingClaim) ? self.existingClaim : '') == (has(oldSelf.existingClaim) ? oldSelf.existingClaim : '')",message="existingClaim cannot change, since stored files would stay behind; to move to another claim, delete the DataPlane and make it again"
 	// +optional

@@ -8,32 +8,36 @@ const (
 	ConditionReady = "Ready"
 	// ConditionServing says that every pod of the data plane runs a DataSource's spec.
 	ConditionServing = "Serving"
-	// ConditionStorageReady says that a DataPlane or EgressSink has the volume that it asks for, and a node for it.
+	// ConditionStorageReady says that a DataPlane or EgressSink has the volume that it asks for
+	// and a node for it, or the Secrets of its shared store.
 	ConditionStorageReady = "StorageReady"
 )
 
 // The reasons that the operator gives, besides those of compilation.
 const (
-	ReasonReady             = "Ready"
-	ReasonPropagating       = "Propagating"
-	ReasonStarting          = "Starting"
-	ReasonResizing          = "Resizing"
-	ReasonClaimUnbound      = "ClaimUnbound"
-	ReasonClaimNotFound     = "ClaimNotFound"
-	ReasonClaimNotLabelled  = "ClaimNotLabelled"
-	ReasonClaimTerminating  = "ClaimTerminating"
-	ReasonClaimMismatch     = "ClaimMismatch"
-	ReasonResizeFailed      = "ResizeFailed"
-	ReasonNoStorageNode     = "NoStorageNode"
-	ReasonSecretNotLabelled = "SecretNotLabelled"
-	ReasonNotOwned          = "NotOwned"
-	ReasonApplyFailed       = "ApplyFailed"
-	ReasonUnschedulable     = "Unschedulable"
-	ReasonPodFailing        = "PodFailing"
-	ReasonPodUnreachable    = "PodUnreachable"
-	ReasonBundleTooLarge    = "BundleTooLarge"
-	ReasonNoDataPlane       = "NoDataPlane"
-	ReasonDataPlaneNotReady = "DataPlaneNotReady"
+	ReasonReady              = "Ready"
+	ReasonPropagating        = "Propagating"
+	ReasonStarting           = "Starting"
+	ReasonStopping           = "Stopping"
+	ReasonStopped            = "Stopped"
+	ReasonStoreChangeRefused = "StoreChangeRefused"
+	ReasonResizing           = "Resizing"
+	ReasonClaimUnbound       = "ClaimUnbound"
+	ReasonClaimNotFound      = "ClaimNotFound"
+	ReasonClaimNotLabelled   = "ClaimNotLabelled"
+	ReasonClaimTerminating   = "ClaimTerminating"
+	ReasonClaimMismatch      = "ClaimMismatch"
+	ReasonResizeFailed       = "ResizeFailed"
+	ReasonNoStorageNode      = "NoStorageNode"
+	ReasonSecretNotLabelled  = "SecretNotLabelled"
+	ReasonNotOwned           = "NotOwned"
+	ReasonApplyFailed        = "ApplyFailed"
+	ReasonUnschedulable      = "Unschedulable"
+	ReasonPodFailing         = "PodFailing"
+	ReasonPodUnreachable     = "PodUnreachable"
+	ReasonBundleTooLarge     = "BundleTooLarge"
+	ReasonNoDataPlane        = "NoDataPlane"
+	ReasonDataPlaneNotReady  = "DataPlaneNotReady"
 )
 
 // Status is what the operator reports of every kind.
@@ -63,7 +67,7 @@ type EndpointStatus struct {
 	// +optional
 	Deployment string `json:"deployment,omitempty"`
 
-	// PersistentVolumeClaim names the claim that holds the files.
+	// PersistentVolumeClaim names the claim that holds the files. A shared store has none.
 	// +optional
 	PersistentVolumeClaim string `json:"persistentVolumeClaim,omitempty"`
 }

@@ -42,7 +42,7 @@ type PodSettings struct {
 	// +optional
 	Resources Resources `json:"resources,omitzero"`
 
-	// NodeSelector is added to node-role.deltafi.org/storage: "true".
+	// NodeSelector is added to node-role.deltafi.org/storage: "true", which only pods with a claim select.
 	// +kubebuilder:validation:MaxProperties=64
 	// +optional
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`

@@ -35,6 +35,16 @@ deltafi:
 dataPlane:
   # False leaves only the operator and the sink.
   enabled: true
+  # 0 stops the server. More than 1 needs database and objectStore.
+  replicas: 1
+  # PostgreSQL and S3 in place of the volume: give both or neither. Secrets need the label deltagate.io/use: "true".
+  # secretName, key (default: uri) and caSecretRef.
+  database: {}
+  # url (s3://BUCKET/PREFIX), endpoint, region, secretName or serviceAccountName, and caSecretRef.
+  objectStore: {}
+  # Allows a change to the store that it names. The DataPlane's condition gives the value.
+  acknowledgeStore: ""
+  # The volume of the embedded store.
   storage:
     size: 10Gi
     storageClassName: ""

@@ -90,3 +90,13 @@ rules:
   - egresssinks/status
   verbs:
   - update
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch

@@ -19,11 +19,10 @@ const (
 	// MetricsPort also tells which bundle a pod runs.
 	MetricsPort = 9090
 
-	apiPort     = 8080
-	dataDir     = "/data"
-	bundleDir   = "/etc/deltagate/bundle"
-	tlsDir      = "/etc/deltagate/tls"
-	clientCADir = "/etc/deltagate/client-ca"
+	apiPort   = 8080
+	dataDir   = "/data"
+	bundleDir = "/etc/deltagate/bundle"
+	tlsDir    = "/etc/deltagate/tls"
 )
 
 // DataPlane builds the objects of a DataPlane.
@@ -74,19 +73,33 @@ func (p DataPlane) BundleSecret(file []byte) *corev1.Secret {
 }
 
 // Deployment depends on nothing that is in the bundle, so that no change to that restarts a pod.
-func (p DataPlane) Deployment(runtime Runtime) *appsv1.Deployment {
+// It has new pods for a new credentialsHash, since a pod reads a shared store's Secrets only once.
+func (p DataPlane) Deployment(runtime Runtime, credentialsHash string) *appsv1.Deployment {
 	scheme, _ := p.endpoint()
 	d := p.deployment(runtime, p.spec.Pod, withProbes(corev1.Container{
 		Args: []string{
 			"serve", fmt.Sprintf("--listen=:%d", apiPort), "--sink-listen=off", fmt.Sprintf("--metrics-listen=:%d", MetricsPort),
-			"--data-dir=" + dataDir, "--bundle=" + bundleDir + "/" + BundleKey, "--auth=" + p.spec.Auth, "--log-format=json",
+			"--bundle=" + bundleDir + "/" + BundleKey, "--auth=" + p.spec.Auth, "--log-format=json",
 		},
+		// As a variable, it also serves "kubectl exec ... deltagate backup".
+		Env:   []corev1.EnvVar{{Name: "DELTAGATE_DATA_DIR", Value: dataDir}},
 		Ports: []corev1.ContainerPort{{Name: scheme, ContainerPort: apiPort}, {Name: "metrics", ContainerPort: MetricsPort}},
 	}, corev1.URIScheme(strings.ToUpper(scheme)), apiPort, "/healthz", "/readyz"))
-	p.mountClaim(d, dataDir)
+	d.Spec.Replicas = new(*p.spec.Replicas)
+	// Left out, an earlier name would come back from its deprecated twin, serviceAccount.
+	account := &d.Spec.Template.Spec.ServiceAccountName
+	*account = "default"
+	if p.Shared() {
+		*account = cmp.Or(p.spec.ObjectStore.ServiceAccountName, *account)
+		p.connect(d, credentialsHash)
+		rollWithoutGaps(d)
+		spread(d)
+	} else {
+		p.mountClaim(d, dataDir)
+	}
 	mount(d, "bundle", bundleDir, secretVolume(BundleSecretName))
 	// SQLite sorts large results in temporary files.
-	mount(d, "tmp", "/tmp", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+	mount(d, "tmp", "/tmp", emptyDir())
 	if p.spec.TLS != nil {
 		mountTLS(d, *p.spec.TLS)
 	}
@@ -98,7 +111,13 @@ func mountTLS(d *appsv1.Deployment, tls v1alpha1.ServerTLS) {
 	mount(d, "tls", tlsDir, secretVolume(tls.SecretName))
 	*args = append(*args, "--tls-cert="+tlsDir+"/"+corev1.TLSCertKey, "--tls-key="+tlsDir+"/"+corev1.TLSPrivateKeyKey)
 	if ca := tls.ClientCASecretRef; ca != nil {
-		mount(d, "client-ca", clientCADir, secretVolume(ca.Name, corev1.KeyToPath{Key: ca.Key, Path: "ca.crt"}))
-		*args = append(*args, "--tls-client-ca="+clientCADir+"/ca.crt")
+		*args = append(*args, "--tls-client-ca="+mountCA(d, "client-ca", *ca))
 	}
+}
+
+// mountCA returns the file's path. It mounts one key, since a CA's Secret may hold its private key too.
+func mountCA(d *appsv1.Deployment, name string, ca v1alpha1.SecretKeyReference) string {
+	dir := "/etc/deltagate/" + name
+	mount(d, name, dir, secretVolume(ca.Name, corev1.KeyToPath{Key: ca.Key, Path: "ca.crt"}))
+	return dir + "/ca.crt"
 }

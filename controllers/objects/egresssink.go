@@ -58,9 +58,7 @@ func (s EgressSink) Deployment(runtime Runtime, token string) *appsv1.Deployment
 		Env: []corev1.EnvVar{
 			// As a variable, it also serves "kubectl exec ... deltagate sink ls".
 			{Name: "DELTAGATE_DIR", Value: dir},
-			{Name: "DELTAGATE_API_TOKEN", ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
-				LocalObjectReference: corev1.LocalObjectReference{Name: s.TokenSecret().Name}, Key: TokenKey,
-			}}},
+			SecretVariable{Name: "DELTAGATE_API_TOKEN", From: v1alpha1.SecretKeyReference{Name: s.TokenSecret().Name, Key: TokenKey}}.env(),
 		},
 		Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: sinkPort}, {Name: "api", ContainerPort: sinkAPIPort}},
 	}, corev1.URISchemeHTTP, sinkPort, "/probe", "/probe"))

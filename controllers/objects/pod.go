@@ -78,6 +78,10 @@ func mount(d *appsv1.Deployment, name, path string, source corev1.VolumeSource) 
 		corev1.VolumeMount{Name: name, MountPath: path, ReadOnly: source.Secret != nil})
 }
 
+func emptyDir() corev1.VolumeSource {
+	return corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+}
+
 func secretVolume(name string, items ...corev1.KeyToPath) corev1.VolumeSource {
 	return corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name, Items: items}}
 }

@@ -38,9 +38,13 @@ func TestSinkSettings(t *testing.T) {
 }
 
 func TestDataPlaneSettings(t *testing.T) {
-	const spec = `{auth: none, trustedProxies: [10.0.0.0/8], storage: {size: 5Gi, existingClaim: mine}, externalURL: "https://a.example",
+	const spec = `{replicas: 0, auth: none, trustedProxies: [10.0.0.0/8], storage: {size: 5Gi, existingClaim: mine}, externalURL: "https://a.example",
   tls: {secretName: s, clientCASecretRef: {name: ca, key: k}}, pod: {resources: {limits: {cpu: 2}}, tolerations: [{operator: Exists}]}}`
 	equal(t, get[v1alpha1.DataPlane](t, render(t, "dataPlane: "+spec), "DataPlane/default").Spec, *parse[v1alpha1.DataPlaneSpec](t, spec))
+
+	const shared = `{replicas: 3, auth: required, storage: {size: 10Gi}, acknowledgeStore: "s3://files/a", database: {secretName: db, key: k, caSecretRef: {name: ca, key: k}},
+  objectStore: {url: "s3://files/a", endpoint: "https://s3.example", region: r, secretName: s, serviceAccountName: a, caSecretRef: {name: ca, key: k}}}`
+	equal(t, get[v1alpha1.DataPlane](t, render(t, "dataPlane: "+shared), "DataPlane/default").Spec, *parse[v1alpha1.DataPlaneSpec](t, shared))
 
 	r := render(t, "{dataPlane: {enabled: false}, ingress: {host: a.example}}")
 	get[v1alpha1.EgressSink](t, r, "EgressSink/egress-sink")
@@ -99,6 +103,8 @@ func TestMistakesInValuesAreNamed(t *testing.T) {
 		"deltafi: {egress_sink: {networkPolicy: {allowFrom: [{}]}}}": "allowFrom",
 		"dataplane: {enabled: false}":                                "dataplane",
 		"dataPlane: {storage: {size: 10GB}}":                         "size",
+		"dataPlane: {replicas: -1}":                                  "replicas",
+		"dataPlane: {objectStore: {bucket: files}}":                  "bucket",
 		"image: {tag: 1.10}":                                         "tag",
 		"ingress: {host: 'https://a.example'}":                       "host",
 		"ingress: {host: a.example, httpRoute: {enabled: true}}":     "parentRefs",

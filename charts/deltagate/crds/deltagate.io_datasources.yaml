@@ -240,7 +240,7 @@ spec:
                 type: integer
               persistentVolumeClaim:
                 description: PersistentVolumeClaim names the claim that holds the
-                  files.
+                  files. A shared store has none.
                 type: string
               url:
                 description: URL is where files are sent.

@@ -5,7 +5,9 @@
 apiVersion: deltagate.io/v1alpha1
 kind: DataPlane
 metadata: {{- include "deltagate.metadata" (list . "default") | nindent 2 }}
-spec: {{- include "deltagate.given" $spec | nindent 2 }}
+spec:
+  replicas: {{ int $spec.replicas }}
+  {{- include "deltagate.given" (omit $spec "replicas") | nindent 2 }}
 ---
 apiVersion: deltagate.io/v1alpha1
 kind: DataSource

@@ -32,6 +32,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.store
+      name: Store
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1
@@ -41,7 +45,8 @@ spec:
       openAPIV3Schema:
         description: |-
           DataPlane is the server that takes, stores and delivers the files of all
-          DataSources in its namespace: a Deployment, a Service and a claim named deltagate.
+          DataSources in its namespace: a Deployment and a Service named deltagate, with a
+          claim of that name or with PostgreSQL and S3.
         properties:
           apiVersion:
             description: |-
@@ -64,6 +69,12 @@ spec:
             default: {}
             description: Spec says where the server keeps files and whom it trusts.
             properties:
+              acknowledgeStore:
+                description: |-
+                  AcknowledgeStore allows a change to the store that it names, though no file moves with it.
+                  The condition of a refused change gives the value.
+                maxLength: 1024
+                type: string
               auth:
                 default: required
                 description: |-
@@ -73,6 +84,47 @@ spec:
                 - required
                 - none
                 type: string
+              database:
+                description: Database and objectStore together are a shared store,
+                  in place of the embedded one.
+                properties:
+                  caSecretRef:
+                    description: |-
+                      CASecretRef names the PEM certificates of the server's CAs. With it sslmode is
+                      verify-full, unless the URL gives another.
+                    properties:
+                      key:
+                        description: Key of the value in the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: 'Name of the Secret. In a cluster it needs the
+                          label deltagate.io/use: "true".'
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  key:
+                    default: uri
+                    description: Key is that of the URL, which is like postgres://USER:PASSWORD@HOST/DATABASE.
+                      Defaults to uri.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  secretName:
+                    description: |-
+                      SecretName names a Secret that holds the database's URL, such as the "-app" Secret of a
+                      CloudNativePG cluster. It needs the label deltagate.io/use: "true". A new URL replaces the pods.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - secretName
+                type: object
               externalURL:
                 description: |-
                   ExternalURL is where senders reach the server, such as https://gate.example.com.
@@ -83,6 +135,66 @@ spec:
                 - message: must be a URL such as https://gate.example.com, with no
                     user, query or fragment
                   rule: self.matches('^https?://[^/?#@[:space:][:cntrl:]]+(/[^?#[:space:][:cntrl:]]*)?$')
+              objectStore:
+                description: ObjectStore holds the content of the files whose records
+                  are in the database.
+                properties:
+                  caSecretRef:
+                    description: CASecretRef names the PEM certificates of CAs that
+                      are trusted besides the public ones.
+                    properties:
+                      key:
+                        description: Key of the value in the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: 'Name of the Secret. In a cluster it needs the
+                          label deltagate.io/use: "true".'
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  endpoint:
+                    description: Endpoint is the server, such as https://s3.example.com:9000.
+                      Defaults to Amazon's.
+                    maxLength: 300
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be like https://HOST:PORT, with no user or path
+                      rule: self.matches('^https?://[-A-Za-z0-9._:\\[\\]]+/?$')
+                  region:
+                    description: Region of the bucket. By default the bucket is asked.
+                    maxLength: 63
+                    pattern: ^[-A-Za-z0-9_]*$
+                    type: string
+                  secretName:
+                    description: |-
+                      SecretName names a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and
+                      perhaps AWS_SESSION_TOKEN. It needs the label deltagate.io/use: "true". New keys replace the pods.
+                    maxLength: 253
+                    type: string
+                  serviceAccountName:
+                    description: |-
+                      ServiceAccountName is the pods' account, for workload identity in place of keys. The pods
+                      get no token for the Kubernetes API, and never use their node's role.
+                    maxLength: 253
+                    type: string
+                  url:
+                    description: URL is s3://BUCKET or s3://BUCKET/PREFIX. The bucket
+                      must exist.
+                    maxLength: 512
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be like s3://BUCKET/PREFIX; the endpoint, region
+                        and credentials have fields of their own
+                      rule: self.matches('^s3://[A-Za-z0-9][-A-Za-z0-9._]{1,61}[A-Za-z0-9](/[^/?#%$[:space:][:cntrl:]]+)*/?$')
+                required:
+                - url
+                type: object
               pod:
                 description: Pod adjusts the server's pods.
                 properties:
@@ -103,7 +215,7 @@ spec:
                     additionalProperties:
                       type: string
                     description: 'NodeSelector is added to node-role.deltafi.org/storage:
-                      "true".'
+                      "true", which only pods with a claim select.'
                     maxProperties: 64
                     type: object
                   priorityClassName:
@@ -196,10 +308,18 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              replicas:
+                default: 1
+                description: |-
+                  Replicas is the number of pods. 0 stops the server, and more than 1 needs
+                  database and objectStore. Defaults to 1.
+                format: int32
+                minimum: 0
+                type: integer
               storage:
                 default: {}
-                description: Storage is the volume of the store, which holds every
-                  file and its record.
+                description: Storage is the volume of the embedded store, which holds
+                  every file and its record.
                 properties:
                   existingClaim:
                     description: |-
@@ -281,6 +401,13 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
             type: object
+            x-kubernetes-validations:
+            - message: database and objectStore go together; give both or neither
+              rule: has(self.database) == has(self.objectStore)
+            - fieldPath: .replicas
+              message: the embedded store serves one pod; more replicas need database
+                and objectStore
+              rule: '!has(self.replicas) || self.replicas <= 1 || has(self.database)'
           status:
             default:
               observedGeneration: -1
@@ -359,7 +486,12 @@ spec:
                 type: integer
               persistentVolumeClaim:
                 description: PersistentVolumeClaim names the claim that holds the
-                  files.
+                  files. A shared store has none.
+                type: string
+              store:
+                description: |-
+                  Store names the store in use: "embedded", or a bucket's URL. It differs
+                  from the spec's while a change is refused.
                 type: string
               url:
                 description: URL is where files are sent.

@@ -90,7 +90,7 @@ spec:
                     additionalProperties:
                       type: string
                     description: 'NodeSelector is added to node-role.deltafi.org/storage:
-                      "true".'
+                      "true", which only pods with a claim select.'
                     maxProperties: 64
                     type: object
                   priorityClassName:
@@ -291,7 +291,7 @@ spec:
                 type: integer
               persistentVolumeClaim:
                 description: PersistentVolumeClaim names the claim that holds the
-                  files.
+                  files. A shared store has none.
                 type: string
               url:
                 description: URL is where files are sent.

@@ -1,0 +1,7 @@
+# want: give both or neither
+apiVersion: deltagate.io/v1alpha1
+kind: DataPlane
+metadata:
+  name: default
+spec:
+  database: {secretName: db-app}

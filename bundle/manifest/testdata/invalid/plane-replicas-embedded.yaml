@@ -1,0 +1,7 @@
+# want: more replicas need database and objectStore
+apiVersion: deltagate.io/v1alpha1
+kind: DataPlane
+metadata:
+  name: default
+spec:
+  replicas: 2
