@@ -5,6 +5,7 @@
 // KUBECONFIG names the cluster, which must be disposable: the tests change its
 // CRDs and its node's labels. E2E_IMAGE names an image that is loaded on the
 // node. Names under E2E_DOMAIN must resolve to the default ingress controller.
+// NODE_IP is an address of this machine that pods reach, for PostgreSQL and MinIO.
 package e2e
 
 import (
@@ -20,6 +21,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/deltagate/deltagate/test/services"
 )
 
 const (
@@ -34,6 +37,7 @@ func TestMain(m *testing.M) {
 	if err := checkCluster(); err != nil {
 		log.Fatal(err)
 	}
+	defer services.StopAll()
 	m.Run()
 }
 

@@ -43,6 +43,26 @@ type load struct {
 	mu           sync.Mutex
 	sent         int
 	acknowledged map[string]string
+	dids         map[string]string
+	failures     []string
+	// padding is added to each file's size.
+	padding int
+}
+
+func newLoad() *load { return &load{acknowledged: map[string]string{}, dids: map[string]string{}} }
+
+// start sends until stop is called, which waits for the requests in flight.
+func (l *load) start(to sender) (stop func()) {
+	var senders sync.WaitGroup
+	ctx, cancel := context.WithCancel(to.t.Context())
+	for range 3 {
+		senders.Go(func() { l.run(ctx, to) })
+	}
+	to.t.Cleanup(senders.Wait)
+	return func() {
+		cancel()
+		senders.Wait()
+	}
 }
 
 func (l *load) run(ctx context.Context, to sender) {
@@ -50,15 +70,19 @@ func (l *load) run(ctx context.Context, to sender) {
 		l.mu.Lock()
 		l.sent++
 		name := fmt.Sprintf("%06d.txt", l.sent)
-		content := strings.Repeat(name, l.sent)
+		content := strings.Repeat(name, l.sent+l.padding/len(name))
 		l.mu.Unlock()
-		if status, _ := to.post(name, content); status != "200" {
-			time.Sleep(100 * time.Millisecond) // as a sender backs off
-			continue
-		}
+		status, body := to.post(name, content)
 		l.mu.Lock()
-		l.acknowledged[name] = content
+		if status == "200" {
+			l.acknowledged[name], l.dids[name] = content, body
+		} else {
+			l.failures = append(l.failures, name+": "+status+" "+body)
+		}
 		l.mu.Unlock()
+		if status != "200" {
+			time.Sleep(100 * time.Millisecond) // as a sender backs off
+		}
 	}
 }
 
@@ -79,29 +103,9 @@ func (l *load) awaitMore(s site) {
 	})
 }
 
-func podsDeletedUnderLoad(s site) {
-	s.apply(routedSource("load"))
-	s.ready("datasource/load")
-	l, to := &load{acknowledged: map[string]string{}}, s.sender("load", s.adminToken())
-	var senders sync.WaitGroup
-	ctx, stop := context.WithCancel(s.t.Context())
-	defer senders.Wait()
-	defer stop()
-	for range 3 {
-		senders.Go(func() { l.run(ctx, to) })
-	}
-	for _, victims := range [][]string{
-		{component("egress-sink")}, {component("data-plane")}, {"app.kubernetes.io/name=deltagate", "--force", "--grace-period=0"},
-	} {
-		l.awaitMore(s)
-		s.kubectl(append([]string{"delete", "pods", "-l"}, victims...)...)
-		s.ready("pods", "-l", workloads)
-		s.equal("restarts of the new pods", s.kubectl("get", "pods", "-l", workloads, "-o", "jsonpath={..restartCount}"), "0 0")
-	}
-	l.awaitMore(s)
-	stop()
-	senders.Wait()
-
+// awaitListed waits until the sink lists every acknowledged file with its size.
+func (l *load) awaitListed(s site) {
+	s.t.Helper()
 	s.eventually(func() error {
 		listing, err := s.inSink("egress-sink", "ls", "load")
 		missing := maps.Clone(l.acknowledged)
@@ -116,6 +120,26 @@ func podsDeletedUnderLoad(s site) {
 		}
 		return err
 	})
+}
+
+func podsDeletedUnderLoad(s site) {
+	s.apply(routedSource("load"))
+	s.ready("datasource/load")
+	l := newLoad()
+	stop := l.start(s.sender("load", s.adminToken()))
+	defer stop()
+	for _, victims := range [][]string{
+		{component("egress-sink")}, {component("data-plane")}, {"app.kubernetes.io/name=deltagate", "--force", "--grace-period=0"},
+	} {
+		l.awaitMore(s)
+		s.kubectl(append([]string{"delete", "pods", "-l"}, victims...)...)
+		s.ready("pods", "-l", workloads)
+		s.equal("restarts of the new pods", s.kubectl("get", "pods", "-l", workloads, "-o", "jsonpath={..restartCount}"), "0 0")
+	}
+	l.awaitMore(s)
+	stop()
+
+	l.awaitListed(s)
 	// Each read is a kubectl exec, so only a sample is compared byte for byte.
 	names := slices.Sorted(maps.Keys(l.acknowledged))
 	for chunk := range slices.Chunk(names, len(names)/20) {

@@ -39,13 +39,23 @@ func (h *home) startSQL(name string, args func(host, port string) ([]string, err
 
 // StartPostgres starts a new cluster in dir, with all syncs on.
 func StartPostgres(ctx context.Context, dir string) (*Process, error) {
+	return startPostgres(ctx, dir, loopback)
+}
+
+// startPostgres listens at hosts, which must include loopback. Only that is trusted without a password.
+func startPostgres(ctx context.Context, dir, hosts string) (*Process, error) {
 	h, err := newHome(ctx, dir)
+	if err == nil {
+		err = h.write("hba.conf", "host all all 127.0.0.1/32 trust\nhost all all all scram-sha-256\n")
+	}
 	if err != nil {
 		return nil, err
 	}
-	return h.startSQL("postgres", func(host, port string) ([]string, error) {
-		return []string{"-D", "data", "-h", host, "-p", port, "-k", "", "-c", "fsync=on", "-c", "synchronous_commit=on", "-c", "max_connections=300"},
-			h.run("initdb", "--pgdata", "data", "--username", "tester", "--auth", "trust", "--encoding", "UTF8", "--no-sync")
+	return h.startSQL("postgres", func(_, port string) ([]string, error) {
+		return []string{
+			"-D", "data", "-h", hosts, "-p", port, "-k", "", "-c", "hba_file=hba.conf",
+			"-c", "fsync=on", "-c", "synchronous_commit=on", "-c", "max_connections=300",
+		}, h.run("initdb", "--pgdata", "data", "--username", "tester", "--auth", "trust", "--encoding", "UTF8", "--no-sync")
 	})
 }
 

@@ -1,5 +1,5 @@
 // Package services starts the real servers that tests and benchmarks run
-// against, on loopback and in directories of their own.
+// against, in directories of their own, and on loopback unless a host is named.
 package services
 
 import (
@@ -29,10 +29,14 @@ type Process struct {
 	exited chan struct{}
 }
 
+const loopback = "127.0.0.1"
+
 // FreeAddresses sets each address to a different free port on loopback.
-func FreeAddresses(addresses ...*string) error {
+func FreeAddresses(addresses ...*string) error { return freeAddressesAt(loopback, addresses...) }
+
+func freeAddressesAt(host string, addresses ...*string) error {
 	for _, address := range addresses {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
 		if err != nil {
 			return err
 		}

@@ -45,10 +45,14 @@ func makeBucket(ctx context.Context, address string) error {
 
 // StartMinIO starts a new MinIO in dir.
 func StartMinIO(ctx context.Context, dir string) (*Process, error) {
+	return startMinIO(ctx, dir, loopback)
+}
+
+func startMinIO(ctx context.Context, dir, host string) (*Process, error) {
 	h, err := newHome(ctx, dir)
 	var address string
 	if err == nil {
-		err = FreeAddresses(&address)
+		err = freeAddressesAt(host, &address)
 	}
 	if err != nil {
 		return nil, err

@@ -3,6 +3,8 @@ package services
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,6 +69,29 @@ func Postgres(t testing.TB) *Process { return once(t, "postgres", StartPostgres)
 
 // MinIO returns the package's MinIO.
 func MinIO(t testing.TB) *Process { return once(t, "minio", StartMinIO) }
+
+// MinIOAt is MinIO for clients elsewhere, such as pods: it listens at one of this machine's addresses.
+// A package uses either of the two.
+func MinIOAt(t testing.TB, host string) *Process {
+	return once(t, "minio", func(ctx context.Context, dir string) (*Process, error) { return startMinIO(ctx, dir, host) })
+}
+
+// NewDatabaseAt returns the URL of an empty database for such clients, with an owner and a password
+// of its own. It must be what starts the package's PostgreSQL.
+func NewDatabaseAt(t testing.TB, host string) string {
+	t.Helper()
+	postgres := once(t, "postgres", func(ctx context.Context, dir string) (*Process, error) {
+		return startPostgres(ctx, dir, loopback+","+host)
+	})
+	name, password := Unique(), rand.Text()
+	for _, statement := range []string{"CREATE USER " + name + " PASSWORD '" + password + "'", "CREATE DATABASE " + name + " OWNER " + name} {
+		if err := Exec(t.Context(), DatabaseURL(postgres.Address, "postgres"), statement); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_, port, _ := net.SplitHostPort(postgres.Address)
+	return fmt.Sprintf("postgresql://%s:%s@%s/%[1]s", name, password, net.JoinHostPort(host, port))
+}
 
 // Garage returns the package's Garage.
 func Garage(t testing.TB) *Process { return once(t, "garage", StartGarage) }
