@@ -124,3 +124,14 @@ func TestTheGateClosesEvenWithoutAnAdminToken(t *testing.T) {
 		t.Errorf("got %v, and the gate is open", err)
 	}
 }
+
+func BenchmarkAdmit(b *testing.B) {
+	g := gate(b, bundle.Account{Name: "token", TokenSHA256: bundle.HashSecret("a-token-of-the-usual-length")})
+	r := httptest.NewRequest(http.MethodPost, "/", nil)
+	r.Header.Set("Authorization", "Bearer a-token-of-the-usual-length")
+	for b.Loop() {
+		if _, err := g.Admit(r); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

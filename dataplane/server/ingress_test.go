@@ -256,3 +256,20 @@ func TestAnIdempotencyKeyStoresOnce(t *testing.T) {
 		t.Error("another source shares the key")
 	}
 }
+
+func TestSendersInOneLargeBatchKeepTheirOwnBytes(t *testing.T) {
+	p := start(t, unrouted())
+	dids := make([]string, 64)
+	body := func(i int) string { return strings.Repeat(fmt.Sprint(i, ";"), 1+i*2000) }
+	var senders sync.WaitGroup
+	for i := range dids {
+		senders.Go(func() { dids[i] = p.send(body(i)).Body })
+	}
+	senders.Wait()
+	p = p.restart(p.config) // so that nothing is read from memory
+	for i, did := range dids {
+		if p.content(did) != body(i) {
+			t.Errorf("file %d has other bytes", i)
+		}
+	}
+}
