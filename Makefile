@@ -5,9 +5,10 @@ export CGO_ENABLED ?= 0
 build: ## Build bin/deltagate
 	go build -o bin/deltagate .
 
+# -count 1, because the test cache cannot see into the binary that some suites build.
 .PHONY: test
 test: ## Run the tests; the summary lists any suite that had to be skipped
-	go tool gotestsum --format-hide-empty-pkg -- -timeout 15m ./...
+	go tool gotestsum --format-hide-empty-pkg -- -count 1 -timeout 15m ./...
 
 .PHONY: race
 race: ## Run the data plane's tests under the race detector, which needs a C compiler

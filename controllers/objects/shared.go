@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// StoreKey and ClaimKey are the keys of the StoreRecord.
-	StoreKey, ClaimKey = "store", "claim"
+	// StoreKey is the StoreRecord's key for the name of the store.
+	StoreKey = "store"
+	// ClaimKey is its key for the claim of an embedded one.
+	ClaimKey = "claim"
 
 	// drainSeconds is how long a pod goes on taking requests after it has left the
 	// Service, because proxies and nodes learn of that late.
