@@ -49,8 +49,9 @@ func Load(ctx context.Context, records *catalog.Catalog, stored *deltafile.Delta
 	return file, nil
 }
 
-// readCopies is how often a record is held on its way out of the database.
-const readCopies = 4
+// readCopies is how often a record is held on its way out of the database,
+// counting SQLite's own copies, which lie outside Go's heap and its limit.
+const readCopies = 6
 
 func imported(ctx context.Context, records *catalog.Catalog, stored *deltafile.DeltaFile, memory *budget.Share) (*File, error) {
 	size, err := records.ImportSize(ctx, stored)
