@@ -117,9 +117,11 @@ func (f *serveFlags) secure(log *slog.Logger) (*tls.Config, error) {
 	return f.tls.Config(log)
 }
 
+func isOff(address string) bool { return address == "" || address == "off" }
+
 // listenUnlessOff returns nil for a listener that is switched off.
 func listenUnlessOff(flag, address string) (net.Listener, error) {
-	if address == "" || address == "off" {
+	if isOff(address) {
 		return nil, nil
 	}
 	listener, err := net.Listen("tcp", address)

@@ -54,7 +54,7 @@ func newSink() *cobra.Command {
 }
 
 func (f *sinkFlags) run(ctx context.Context, log *slog.Logger) (err error) {
-	withAPI := f.apiListen != "" && f.apiListen != "off"
+	withAPI := !isOff(f.apiListen)
 	if withAPI && strings.TrimSpace(f.apiToken) == "" {
 		return errors.New("--api-listen needs a token; set DELTAGATE_API_TOKEN")
 	}

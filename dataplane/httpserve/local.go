@@ -41,16 +41,11 @@ func CheckOrigin(r *http.Request) error {
 	return nil
 }
 
-// GuardLoopback applies LocalOnly if the listener is on loopback.
+// GuardLoopback answers 403 to the requests that CheckLocal refuses, if the listener is on loopback.
 func GuardLoopback(listener net.Listener, next http.Handler) http.Handler {
-	if IsLoopback(listener) {
-		return LocalOnly(next)
+	if !IsLoopback(listener) {
+		return next
 	}
-	return next
-}
-
-// LocalOnly answers 403 to the requests that CheckLocal refuses.
-func LocalOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := CheckLocal(r); err != nil {
 			http.Error(w, err.Error(), http.StatusForbidden)
