@@ -27,15 +27,19 @@ type DeltaFile struct {
 	// Account sent or imported the file. It is empty if nobody had to sign in.
 	Account string `json:"account,omitempty"`
 	// Unrouted marks a file that was stored but took no route.
-	Unrouted           bool              `json:"unrouted,omitempty"`
-	Imported           Time              `json:"imported,omitzero"`
-	ErrorCause         string            `json:"errorCause,omitempty"`
-	Acknowledged       Time              `json:"acknowledged,omitzero"`
-	AcknowledgedReason string            `json:"acknowledgedReason,omitempty"`
-	Metadata           map[string]string `json:"metadata"`
-	Annotations        map[string]string `json:"annotations"`
-	Content            []Content         `json:"content"`
-	Deliveries         []Delivery        `json:"deliveries"`
+	Unrouted           bool   `json:"unrouted,omitempty"`
+	Imported           Time   `json:"imported,omitzero"`
+	ErrorCause         string `json:"errorCause,omitempty"`
+	Acknowledged       Time   `json:"acknowledged,omitzero"`
+	AcknowledgedReason string `json:"acknowledgedReason,omitempty"`
+	// ContentDeleted is when retention removed the content and left the record.
+	ContentDeleted Time `json:"contentDeleted,omitzero"`
+	// ReplayOf is the DID of the file that this one is a replay of.
+	ReplayOf    string            `json:"replayOf,omitempty"`
+	Metadata    map[string]string `json:"metadata"`
+	Annotations map[string]string `json:"annotations"`
+	Content     []Content         `json:"content"`
+	Deliveries  []Delivery        `json:"deliveries"`
 }
 
 // Content is its segments' bytes, joined in order.
@@ -61,8 +65,10 @@ type Delivery struct {
 	// State takes the values of DeltaFile.Stage.
 	State       string `json:"state"`
 	Attempts    int    `json:"attempts"`
+	LastAttempt Time   `json:"lastAttempt,omitzero"`
 	NextAttempt Time   `json:"nextAttempt,omitzero"`
-	LastError   string `json:"lastError,omitempty"`
+	// LastError has the cause on its first line; details, such as an excerpt of the reply, follow.
+	LastError string `json:"lastError,omitempty"`
 }
 
 // SearchRequest asks for one page of files, newest first.
@@ -97,17 +103,26 @@ type ExportErrorsRequest struct {
 	Reason      string `json:"reason,omitempty"`
 }
 
-// ActionRequest selects the files to resume, cancel or acknowledge. Its filter must not be empty.
+// ActionRequest selects the files to resume, cancel, acknowledge, replay or delete. Its filter must not be empty.
 type ActionRequest struct {
 	Filter Filter `json:"filter"`
 	DryRun bool   `json:"dryRun,omitempty"`
 	// Reason is stored with an acknowledgement.
 	Reason string `json:"reason,omitempty"`
+	// To limits a replay to one sink.
+	To SinkName `json:"to,omitempty"`
 }
+
+// SinkName is a sink's name, with or without its kind: "archive" or "DataSink/archive".
+type SinkName string
 
 // ActionResult counts the files that an action changed, or would change.
 type ActionResult struct {
 	Count int `json:"count"`
+	// Undelivered counts those of a delete's files that still waited, or had an unacknowledged error.
+	Undelivered int `json:"undelivered,omitempty"`
+	// Skipped counts the files that a replay left out, since they have no content or no route.
+	Skipped int `json:"skipped,omitempty"`
 }
 
 // ImportResult tells what came of an archive.

@@ -21,6 +21,9 @@ const (
 	DeltaFileResume        Permission = "DeltaFileResume"
 	DeltaFileCancel        Permission = "DeltaFileCancel"
 	DeltaFileAcknowledge   Permission = "DeltaFileAcknowledge"
+	DeltaFileReplay        Permission = "DeltaFileReplay"
+	DeltaFileDelete        Permission = "DeltaFileDelete"
+	StatusView             Permission = "StatusView"
 )
 
 // AdminAccount is the account of the generated token. It is no DNS label, so no

@@ -3,14 +3,17 @@
 package bundle
 
 import (
+	"math"
 	"net/netip"
 	"strings"
+	"time"
 )
 
 // Bundle is one complete configuration. It is never changed once it is in use.
 type Bundle struct {
 	DataSources []DataSource `json:"dataSources,omitempty"`
 	EgressSinks []EgressSink `json:"egressSinks,omitempty"`
+	DataSinks   []DataSink   `json:"dataSinks,omitempty"`
 	Accounts    []Account    `json:"accounts,omitempty"`
 	// DataPlane is nil if there is no such resource.
 	DataPlane *DataPlane `json:"dataPlane,omitempty"`
@@ -22,6 +25,26 @@ type Bundle struct {
 type DataPlane struct {
 	// TrustedProxies are the networks whose X-Forwarded-For is believed.
 	TrustedProxies []netip.Prefix `json:"trustedProxies,omitempty"`
+	// IngressOff refuses all senders and stops all pulls.
+	IngressOff bool `json:"ingressOff,omitempty"`
+	// Retention stands in for what a source's own leaves unset.
+	Retention Retention `json:"retention,omitzero"`
+}
+
+// Retention says at what age a file loses its content, and its record too. Nil is unset.
+type Retention struct {
+	Content *time.Duration `json:"content,omitempty"`
+	Records *time.Duration `json:"records,omitempty"`
+}
+
+// Forever is the age that no file reaches.
+const Forever time.Duration = math.MaxInt64
+
+// RateLimit is what one replica admits in each period. Zero is no limit.
+type RateLimit struct {
+	Files float64       `json:"files,omitempty"`
+	Bytes float64       `json:"bytes,omitempty"`
+	Per   time.Duration `json:"per"`
 }
 
 // DataSource is a name that senders address.
@@ -33,8 +56,14 @@ type DataSource struct {
 	Paused   bool              `json:"paused,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// MaxFileSize is in bytes; zero means no limit.
-	MaxFileSize int64   `json:"maxFileSize,omitempty"`
-	Routes      []Route `json:"routes,omitempty"`
+	MaxFileSize int64      `json:"maxFileSize,omitempty"`
+	RateLimit   *RateLimit `json:"rateLimit,omitempty"`
+	// MaxErrors is the number of unacknowledged errors that stops ingress; zero means no limit.
+	MaxErrors int64 `json:"maxErrors,omitempty"`
+	// Retention is the source's own, without the DataPlane's default.
+	Retention Retention `json:"retention,omitzero"`
+	Routes    []Route   `json:"routes,omitempty"`
+	Pull      *Pull     `json:"pull,omitempty"`
 }
 
 // Route sends a source's files to one sink, which need not exist yet.
@@ -43,10 +72,15 @@ type Route struct {
 	To   SinkRef `json:"to"`
 	// Flow is the directory at the sink. It is never empty.
 	Flow string `json:"flow"`
+	// When is empty, or an expression that condition.Compile accepts.
+	When string `json:"when,omitempty"`
 }
 
-// KindEgressSink is the SinkRef.Kind of an EgressSink.
-const KindEgressSink = "EgressSink"
+// The values of SinkRef.Kind.
+const (
+	KindEgressSink = "EgressSink"
+	KindDataSink   = "DataSink"
+)
 
 // SinkRef names a sink.
 type SinkRef struct {
@@ -69,6 +103,8 @@ func ParseSinkRef(text string) SinkRef {
 type EgressSink struct {
 	Name         string `json:"name"`
 	DropMetadata bool   `json:"dropMetadata,omitempty"`
+	// Retention is the age at which a sink that the data plane runs removes a file; zero means never.
+	Retention time.Duration `json:"retention,omitempty"`
 	// URL and Token address the private API of a sink that runs elsewhere.
 	// Without a URL, the data plane runs the sink itself.
 	URL   string `json:"url,omitempty"`

@@ -16,9 +16,13 @@ const (
 	Cancel Action = "cancel"
 	// Acknowledge marks errors as dealt with.
 	Acknowledge Action = "acknowledge"
+	// Replay stores each file again under a new DID, and routes it afresh.
+	Replay Action = "replay"
+	// Delete removes records and their content, delivered or not.
+	Delete Action = "delete"
 )
 
-// Act carries out an action. If it fails, some files may have been changed; it is safe to repeat.
+// Act carries out an action. If it fails, some files may have been changed; all but Replay are safe to repeat.
 func (c *Client) Act(ctx context.Context, action Action, request api.ActionRequest) (*api.ActionResult, error) {
 	r, err := postJSON(files+"/"+string(action), request)
 	if err != nil {

@@ -83,7 +83,10 @@ func (c *Client) Content(ctx context.Context, which api.ContentRequest, byteRang
 	if err != nil {
 		return nil, err
 	}
-	r := get("/content?content=" + url.QueryEscape(base64.StdEncoding.EncodeToString(query)))
+	return c.download(ctx, get("/content?content="+url.QueryEscape(base64.StdEncoding.EncodeToString(query))), byteRange)
+}
+
+func (c *Client) download(ctx context.Context, r request, byteRange string) (*Content, error) {
 	if byteRange != "" {
 		r.header.Set("Range", "bytes="+byteRange)
 	}

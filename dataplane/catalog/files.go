@@ -16,7 +16,16 @@ func (tx *Tx) Insert(files []*deltafile.DeltaFile) error {
 	if err := tx.catalog.db.Dialect.Insert(tx, files); err != nil {
 		return fmt.Errorf("insert records: %w", err)
 	}
-	return nil
+	// A dialect queues every delivery. Few start as anything else: those whose condition failed.
+	var failed []*deltafile.Task
+	for _, file := range files {
+		for _, d := range file.Deliveries {
+			if d.State != deltafile.InFlight {
+				failed = append(failed, &deltafile.Task{File: deltafile.DeltaFile{Seq: file.Seq}, Delivery: d})
+			}
+		}
+	}
+	return tx.Settle(failed)
 }
 
 const fileColumns = `f.seq, f.did, f.data_source, f.stage, f.object, f.object_offset, f.size,

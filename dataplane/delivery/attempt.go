@@ -63,7 +63,7 @@ func (c *courier) attempt(ctx context.Context, b *batch) {
 		}
 	}
 
-	if err := c.store.Update(func(tx *catalog.Tx) error { return tx.Settle(b.tasks) }); err != nil {
+	if err := c.store.Settle(b.tasks); err != nil {
 		b.trouble = errors.Join(b.trouble, err) // they are sent again
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -47,13 +48,21 @@ type Service struct {
 // New returns a service with no data sources yet.
 func New(files *store.Store, registry prometheus.Registerer) *Service {
 	s := &Service{store: files, metrics: newMetrics(registry)}
-	s.Configure(nil)
+	s.Configure(&bundle.Bundle{})
 	return s
 }
 
 // Configure replaces the data sources. Requests in flight keep the old ones.
-func (s *Service) Configure(specs []bundle.DataSource) {
-	s.sources.Store(newSources(specs, s.metrics))
+func (s *Service) Configure(config *bundle.Bundle) {
+	s.sources.Store(newSources(config.DataSources, s.metrics))
+}
+
+// Route returns the deliveries that a stored file would get if it came in now.
+func (s *Service) Route(file *deltafile.DeltaFile) []deltafile.Delivery {
+	if src := s.sources.Load().exact[file.DataSource]; src != nil && src.Name == file.DataSource {
+		return slices.Clone(src.deliveries)
+	}
+	return nil
 }
 
 // Ingest stores the request's files durably and returns their DIDs in order.

@@ -84,17 +84,17 @@ func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server,
 		backend:  halves,
 		store:    files,
 		ingest:   ingest.New(files, registry),
-		sinks:    &sinks{options: options, delivery: deliveries, running: map[string]*runningSink{}},
+		sinks:    newSinks(options, deliveries),
 		registry: registry,
 	}
 	s.gate = &auth.Gate{
 		Mode: options.Auth, Loopback: httpserve.IsLoopback(options.Listener), Proxies: options.TrustedProxies,
 		AdminToken: s.adminToken,
 	}
-	s.api = (&rest.API{
+	s.api = s.front((&rest.API{
 		Store: files, Ingest: s.ingest, Delivery: deliveries, Gate: s.gate, Memory: budget.New(requestMemory),
 		Log: options.Log, Audit: options.Audit,
-	}).Handler(registry)
+	}).Handler(registry))
 
 	if err := s.Configure(config); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -113,8 +113,8 @@ func (s *Server) Configure(config *bundle.Bundle) error {
 	if s.gate.Closed() && !wasClosed && s.makesAdminToken() {
 		s.options.Log.Info("requests need credentials", "admin_token_file", s.AdminTokenFile())
 	}
-	s.ingest.Configure(config.DataSources)
-	return errors.Join(err, s.sinks.configure(config.EgressSinks))
+	s.ingest.Configure(config)
+	return errors.Join(err, s.sinks.configure(config))
 }
 
 func (s *Server) makesAdminToken() bool {
@@ -154,5 +154,5 @@ func (s *Server) Run(ctx context.Context) error {
 
 // Close stops delivery and closes the store. Run and Configure must have returned.
 func (s *Server) Close() error {
-	return errors.Join(s.sinks.configure(nil), s.store.Close(), s.backend.Close())
+	return errors.Join(s.sinks.configure(&bundle.Bundle{}), s.store.Close(), s.backend.Close())
 }

@@ -33,7 +33,12 @@ type runningSink struct {
 	wait func() error
 }
 
-func (s *sinks) configure(specs []bundle.EgressSink) error {
+func newSinks(options Options, deliveries *delivery.Service) *sinks {
+	return &sinks{options: options, delivery: deliveries, running: map[string]*runningSink{}}
+}
+
+func (s *sinks) configure(config *bundle.Bundle) error {
+	specs := config.EgressSinks
 	var stopping []*runningSink
 	for name, r := range s.running {
 		if !slices.ContainsFunc(specs, func(spec bundle.EgressSink) bool {

@@ -29,6 +29,11 @@ func (s *Store) Annotate(file *deltafile.DeltaFile, additions map[string]string,
 	return kept, cmp.Or(err, refusal)
 }
 
+// Settle records the outcome of an attempt; see catalog.Tx.Settle.
+func (s *Store) Settle(tasks []*deltafile.Task) error {
+	return s.Update(func(tx *catalog.Tx) error { return tx.Settle(tasks) })
+}
+
 // Acknowledge marks the errors that files had at the given time as dealt with.
 func (s *Store) Acknowledge(files []int64, at time.Time, reason string) error {
 	for step := range slices.Chunk(files, bulkStep) {

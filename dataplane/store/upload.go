@@ -35,6 +35,7 @@ type Upload struct {
 	objects map[deltafile.ObjectID]bool
 	// exposed is when the first of them appeared in the content store.
 	exposed time.Time
+	along   func(*catalog.Tx) error
 }
 
 // NewUpload starts an upload. Close it in any case.
@@ -163,6 +164,10 @@ func (u *Upload) admit(size int) error {
 	return u.store.content.Need(u.ctx, int64(size))
 }
 
+// Along has Commit run change in the transaction that stores the files, under
+// the contract of Store.Update. If it fails, no file is stored.
+func (u *Upload) Along(change func(*catalog.Tx) error) { u.along = change }
+
 // Commit makes the contents durable, and then stores files and receipt, which
 // may be nil, in one transaction. If the receipt's key has a valid one already,
 // it stores nothing and returns that.
@@ -178,7 +183,7 @@ func (u *Upload) Commit(files []*deltafile.DeltaFile, receipt *catalog.Receipt) 
 	if err != nil {
 		return nil, err
 	}
-	j := &job{upload: u, files: files, receipt: receipt}
+	j := &job{upload: u, files: files, receipt: receipt, change: u.along}
 	if err = u.store.commit(j); j.earlier == nil && mayBeRecorded(err) {
 		clear(u.objects)
 	}

@@ -68,3 +68,31 @@ CREATE TABLE receipts (
 	dids        bytea NOT NULL
 );
 CREATE INDEX receipts_by_expiry ON receipts (expires);
+
+-- Objects that may hold bytes which no file names.
+CREATE TABLE stale_objects (
+	object  bigint PRIMARY KEY,
+	due     bigint NOT NULL, -- when to rewrite or remove it
+	changes bigint NOT NULL DEFAULT 0,
+	unnamed bigint NOT NULL DEFAULT 0 -- since when no file names any of it
+);
+
+-- A source's own retention in microseconds, or -1, and the seq up to which each has been applied.
+CREATE TABLE retentions (
+	data_source  text COLLATE "C" PRIMARY KEY,
+	content      bigint NOT NULL DEFAULT -1,
+	records      bigint NOT NULL DEFAULT -1,
+	content_mark bigint NOT NULL DEFAULT 0,
+	records_mark bigint NOT NULL DEFAULT 0
+);
+
+-- Files stored (with no sink) or delivered in the step of that many seconds from start, in Unix seconds.
+CREATE TABLE activity (
+	step        bigint NOT NULL,
+	start       bigint NOT NULL,
+	data_source text COLLATE "C" NOT NULL,
+	sink        text COLLATE "C" NOT NULL,
+	files       bigint NOT NULL,
+	bytes       bigint NOT NULL,
+	PRIMARY KEY (step, start, data_source, sink)
+);

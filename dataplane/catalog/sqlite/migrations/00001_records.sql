@@ -67,3 +67,31 @@ CREATE TABLE receipts (
 	dids        BLOB NOT NULL
 ) STRICT;
 CREATE INDEX receipts_by_expiry ON receipts (expires);
+
+-- Objects that may hold bytes which no file names.
+CREATE TABLE stale_objects (
+	object  INTEGER PRIMARY KEY,
+	due     INTEGER NOT NULL, -- when to rewrite or remove it
+	changes INTEGER NOT NULL DEFAULT 0,
+	unnamed INTEGER NOT NULL DEFAULT 0 -- since when no file names any of it
+) STRICT;
+
+-- A source's own retention in microseconds, or -1, and the seq up to which each has been applied.
+CREATE TABLE retentions (
+	data_source  TEXT PRIMARY KEY,
+	content      INTEGER NOT NULL DEFAULT -1,
+	records      INTEGER NOT NULL DEFAULT -1,
+	content_mark INTEGER NOT NULL DEFAULT 0,
+	records_mark INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- Files stored (with no sink) or delivered in the step of that many seconds from start, in Unix seconds.
+CREATE TABLE activity (
+	step        INTEGER NOT NULL,
+	start       INTEGER NOT NULL,
+	data_source TEXT NOT NULL,
+	sink        TEXT NOT NULL,
+	files       INTEGER NOT NULL,
+	bytes       INTEGER NOT NULL,
+	PRIMARY KEY (step, start, data_source, sink)
+) STRICT, WITHOUT ROWID;
