@@ -46,6 +46,7 @@ paths:
         "413": {$ref: "#/components/responses/Text"}
         "415": {$ref: "#/components/responses/Text"}
         "422": {$ref: "#/components/responses/Text"}
+        "429": {$ref: "#/components/responses/Text"}
         "500": {$ref: "#/components/responses/Text"}
         "503": {$ref: "#/components/responses/Text"}
     head:
@@ -328,7 +329,7 @@ components:
     Text:
       description: The reason, as text.
       headers: &failureHeaders
-        Retry-After: {description: Seconds to wait; set when the disk is full and with 503., schema: {type: integer}}
+        Retry-After: {description: Seconds to wait; set when the disk is full and with 429 and 503., schema: {type: integer}}
       content:
         text/plain: {schema: {type: string}}
     Failure:
@@ -394,6 +395,8 @@ components:
         errorCause: {type: string}
         acknowledged: {$ref: "#/components/schemas/Time"}
         acknowledgedReason: {type: string}
+        contentDeleted: {$ref: "#/components/schemas/Time"}
+        replayOf: {$ref: "#/components/schemas/UUID"}
         metadata: {$ref: "#/components/schemas/Strings"}
         annotations: {$ref: "#/components/schemas/Strings"}
         content:
@@ -418,8 +421,9 @@ components:
               sinkKind: {type: string, example: EgressSink}
               state: {$ref: "#/components/schemas/Stage"}
               attempts: {type: integer}
+              lastAttempt: {$ref: "#/components/schemas/Time"}
               nextAttempt: {$ref: "#/components/schemas/Time"}
-              lastError: {type: string}
+              lastError: {type: string, description: "The cause on the first line; details, such as an excerpt of the reply, follow."}
     Segment:
       type: object
       required: [uuid, offset, size]
