@@ -39,7 +39,7 @@ type Service struct {
 // New returns a service that serves no sink yet.
 func New(files *store.Store, registry prometheus.Registerer, log *slog.Logger) *Service {
 	s := &Service{store: files, log: log, couriers: map[string]*courier{}}
-	s.metrics = newMetrics(registry, files.Catalog)
+	s.metrics = newMetrics(registry)
 	return s
 }
 
