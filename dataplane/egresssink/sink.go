@@ -35,6 +35,8 @@ type Options struct {
 	Dir string
 	// DropMetadata skips metadata files.
 	DropMetadata bool
+	// Retention is how long a file stays after it has arrived; zero means for good.
+	Retention time.Duration
 	// Log defaults to no logging.
 	Log *slog.Logger
 	// Tap is for fault tests.

@@ -6,51 +6,34 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"sync/atomic"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
-	"github.com/minio/minio-go/v7/pkg/s3utils"
-)
 
-const urlForm = "s3://BUCKET/PREFIX?endpoint=https://HOST:PORT&region=REGION"
+	"github.com/deltagate/deltagate/dataplane/outbound"
+)
 
 // Open returns the store at an s3:// URL, and makes no request yet. Parts of
 // large uploads wait in spoolDir when memory is short.
 func Open(address, spoolDir string) (*Store, error) {
-	// No message quotes the URL, in case someone has put a secret into it.
-	parsed, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || parsed.Scheme != "s3" || s3utils.CheckValidBucketName(parsed.Host) != nil {
-		return nil, errors.New("the object store's URL must be like " + urlForm)
+	at, err := outbound.ParseBucketURL(address, cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")))
+	if errors.Is(err, outbound.ErrCredentialsInURL) {
+		err = fmt.Errorf("%w; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", err)
 	}
-	if parsed.User != nil {
-		return nil, errors.New("the object store's URL takes no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	if err != nil {
+		return nil, err
 	}
-	query := parsed.Query()
-	for key := range query {
-		if key != "endpoint" && key != "region" {
-			return nil, fmt.Errorf("the object store's URL has the unknown parameter %.30q; it must be like %s", key, urlForm)
-		}
-	}
-	endpoint, err := url.Parse(cmp.Or(query.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
-	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Host == "" || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, errors.New("the object store's endpoint must be like https://HOST:PORT")
-	}
-
-	s := &Store{bucket: parsed.Host, spools: spools{dir: spoolDir}}
-	if prefix := strings.Trim(parsed.Path, "/"); prefix != "" {
-		s.prefix = prefix + "/"
-	}
+	s := &Store{bucket: at.Name, prefix: at.Prefix, spools: spools{dir: spoolDir}}
 	if s.transport, err = newTransport(); err != nil {
 		return nil, err
 	}
-	s.client, err = minio.NewCore(endpoint.Host, &minio.Options{
-		Creds: credentials.New(provider()), Secure: endpoint.Scheme == "https", Transport: s.transport,
+	s.client, err = minio.NewCore(at.Host, &minio.Options{
+		Creds: credentials.New(provider()), Secure: at.Secure, Transport: s.transport,
 		// Without a region, minio-go asks the bucket once.
-		Region:     cmp.Or(query.Get("region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
+		Region:     cmp.Or(at.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
 		MaxRetries: 3,
 	})
 	return s, err
