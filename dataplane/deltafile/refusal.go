@@ -3,6 +3,7 @@ package deltafile
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -21,8 +22,9 @@ const (
 	NotFound    Refusal = "not_found"
 	TooLarge    Refusal = "too_large"
 	KeyReused   Refusal = "key_reused"
-	// Full and Unavailable pass: the same request may succeed later.
+	// Full, Limited and Unavailable pass: the same request may succeed later.
 	Full        Refusal = "full"
+	Limited     Refusal = "limited"
 	Unavailable Refusal = "unavailable"
 )
 
@@ -47,3 +49,12 @@ func (r refused) Unwrap() []error { return []error{r.class, r.cause} }
 // UnknownDID is the one answer for a file that does not exist or that the
 // caller may not know of.
 func UnknownDID(did uuid.UUID) error { return NotFound.Errorf("no DeltaFile has the did %s", did) }
+
+// Later is a refusal that knows when the same request will succeed.
+type Later struct {
+	Cause error
+	Wait  time.Duration
+}
+
+func (l *Later) Error() string { return l.Cause.Error() }
+func (l *Later) Unwrap() error { return l.Cause }

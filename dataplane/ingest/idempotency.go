@@ -16,8 +16,12 @@ func (in *intake) receipt(dids []uuid.UUID) *catalog.Receipt {
 	if in.request.IdempotencyKey == "" {
 		return nil
 	}
-	// Neither an account's name nor a source's can hold a NUL. A stream that
-	// feeds several sources counts as its first file's.
-	key := sha256.Sum256([]byte(in.request.Account + "\x00" + in.files[0].DataSource + "\x00" + in.request.IdempotencyKey))
-	return &catalog.Receipt{Key: key[:], Fingerprint: in.fingerprint.Sum(nil), DIDs: dids, Expires: time.Now().Add(keyLifetime)}
+	return &catalog.Receipt{Key: in.receiptKey(in.files[0].DataSource), Fingerprint: in.fingerprint.Sum(nil), DIDs: dids, Expires: time.Now().Add(keyLifetime)}
+}
+
+// receiptKey takes the source of the first file, also for a stream that feeds several.
+func (in *intake) receiptKey(dataSource string) []byte {
+	// Neither an account's name nor a source's can hold a NUL.
+	key := sha256.Sum256([]byte(in.request.Account + "\x00" + dataSource + "\x00" + in.request.IdempotencyKey))
+	return key[:]
 }

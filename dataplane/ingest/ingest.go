@@ -5,8 +5,8 @@ package ingest
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -43,30 +43,36 @@ type Service struct {
 	store   *store.Store
 	metrics *metrics
 	sources atomic.Pointer[sources]
+	errors  atomic.Pointer[map[string]int64]
 }
 
 // New returns a service with no data sources yet.
 func New(files *store.Store, registry prometheus.Registerer) *Service {
 	s := &Service{store: files, metrics: newMetrics(registry)}
-	s.Configure(&bundle.Bundle{})
+	s.SetErrors(nil)
+	s.sources.Store(&sources{errors: &s.errors})
 	return s
 }
 
 // Configure replaces the data sources. Requests in flight keep the old ones.
 func (s *Service) Configure(config *bundle.Bundle) {
-	s.sources.Store(newSources(config.DataSources, s.metrics))
+	s.sources.Store(s.sources.Load().next(config, s.metrics))
 }
 
 // Route returns the deliveries that a stored file would get if it came in now.
 func (s *Service) Route(file *deltafile.DeltaFile) []deltafile.Delivery {
-	if src := s.sources.Load().exact[file.DataSource]; src != nil && src.Name == file.DataSource {
-		return slices.Clone(src.deliveries)
+	if src := s.sources.Load().named(file.DataSource); src != nil {
+		return src.route(file, file.Metadata.Map())
 	}
 	return nil
 }
 
 // Ingest stores the request's files durably and returns their DIDs in order.
 func (s *Service) Ingest(ctx context.Context, request *Request) (uuid.UUIDs, error) {
+	sources := s.sources.Load()
+	if sources.off {
+		return nil, deltafile.Unavailable.Errorf(ingressOff)
+	}
 	if request.MediaType == "" {
 		return nil, deltafile.Invalid.Errorf("the Content-Type header is required")
 	}
@@ -82,11 +88,17 @@ func (s *Service) Ingest(ctx context.Context, request *Request) (uuid.UUIDs, err
 	in := intake{
 		request:  request,
 		metadata: metadata,
-		sources:  s.sources.Load(),
+		sources:  sources,
+		ctx:      ctx,
+		catalog:  s.store.Catalog,
 		upload:   s.store.NewUpload(ctx),
 	}
-	defer in.upload.Close()
+	defer in.close()
 	if err := in.read(); err != nil {
+		if over, ok := errors.AsType[*overLimit](err); ok {
+			in.refund()
+			err = over.refusal()
+		}
 		return nil, err
 	}
 
@@ -104,6 +116,6 @@ func (s *Service) Ingest(ctx context.Context, request *Request) (uuid.UUIDs, err
 	case earlier != nil:
 		return earlier.DIDs, nil
 	}
-	in.count()
+	in.stored()
 	return dids, nil
 }

@@ -2,18 +2,19 @@ package ingest
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/google/uuid"
 
+	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/flowfile"
 	"github.com/deltagate/deltagate/dataplane/store"
@@ -21,9 +22,11 @@ import (
 
 // intake is the state of one request.
 type intake struct {
+	ctx      context.Context
 	request  *Request
 	metadata map[string]string
 	sources  *sources
+	catalog  *catalog.Catalog
 	upload   *store.Upload
 
 	files         []*deltafile.DeltaFile
@@ -31,6 +34,14 @@ type intake struct {
 	metadataBytes int
 	// fingerprint is nil without an Idempotency-Key: hashing costs bandwidth.
 	fingerprint hash.Hash
+	tabs        map[*source]*tab
+	// repeat is set once the request is known to store nothing.
+	repeat bool
+}
+
+func (in *intake) close() {
+	in.upload.Close()
+	in.refund()
 }
 
 func (in *intake) read() error {
@@ -71,6 +82,9 @@ func (in *intake) readFlowFiles(stream *meteredStream) error {
 		}
 		if err := in.add(own, header.Attributes, stream, header.Size); errors.Is(err, flowfile.ErrMalformed) {
 			return err // it says which one already
+		} else if over, ok := errors.AsType[*overLimit](err); ok {
+			over.measureRest(stream, header.Size)
+			return err
 		} else if err != nil {
 			return fmt.Errorf("FlowFile %d: %w", number, err)
 		}
@@ -79,11 +93,8 @@ func (in *intake) readFlowFiles(stream *meteredStream) error {
 
 // add takes one file. It may change attributes.
 func (in *intake) add(own label, attributes map[string]string, body io.Reader, size int64) error {
-	file, src, err := in.describe(own, attributes)
+	file, src, metadata, err := in.describe(own, attributes)
 	if err != nil {
-		return err
-	}
-	if err := in.request.Memory.Grow(file.Weight()); err != nil {
 		return err
 	}
 	if src.MaxFileSize > 0 {
@@ -92,10 +103,24 @@ func (in *intake) add(own label, attributes map[string]string, body io.Reader, s
 		}
 		body = &cappedReader{body: body, source: src}
 	}
+	if src.limiter != nil {
+		if body, err = in.pay(src, body, size); err != nil {
+			return err
+		}
+	}
+	weight := file.Weight()
+	if err := in.request.Memory.Grow(weight); err != nil {
+		return err
+	}
 	if in.fingerprint != nil {
 		body = io.TeeReader(body, in.fingerprint)
 	}
 	if err := in.upload.Add(&file.Content, body, size); err != nil {
+		return err
+	}
+	file.Deliveries = src.route(file, metadata)
+	file.Stage = deltafile.StageOf(file.Deliveries)
+	if err := in.request.Memory.Grow(file.Weight() - weight); err != nil {
 		return err
 	}
 	if in.fingerprint != nil {
@@ -106,23 +131,24 @@ func (in *intake) add(own label, attributes map[string]string, body io.Reader, s
 	return nil
 }
 
-// describe builds a file's record. For every value a header beats Metadata,
-// which beats the FlowFile's attributes, which beat the source's defaults.
-func (in *intake) describe(own label, attributes map[string]string) (*deltafile.DeltaFile, *source, error) {
+// describe builds a file's record, but for its content and deliveries. For every
+// value a header beats Metadata, which beats the FlowFile's attributes, which
+// beat the source's defaults.
+func (in *intake) describe(own label, attributes map[string]string) (*deltafile.DeltaFile, *source, map[string]string, error) {
 	name := cmp.Or(in.request.Name, own.name, in.metadata["filename"], attributes["filename"])
 	if name == "" {
-		return nil, nil, deltafile.Invalid.Errorf("the file has no name: set the Filename header, or filename in Metadata or as a FlowFile attribute")
+		return nil, nil, nil, deltafile.Invalid.Errorf("the file has no name: set the Filename header, or filename in Metadata or as a FlowFile attribute")
 	}
 	if err := cmp.Or(deltafile.CheckName("filename", name), checkMediaType(own.mediaType)); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	sourceName := cmp.Or(in.request.DataSource, in.metadata["dataSource"], attributes["dataSource"])
 	if sourceName == "" {
-		return nil, nil, deltafile.Invalid.Errorf("the file has no data source: set the DataSource header, or dataSource in Metadata or as a FlowFile attribute")
+		return nil, nil, nil, deltafile.Invalid.Errorf("the file has no data source: set the DataSource header, or dataSource in Metadata or as a FlowFile attribute")
 	}
 	src, err := in.sources.admit(sourceName, in.request.Scope)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 
 	metadata := overlay(attributes, in.metadata)
@@ -131,23 +157,21 @@ func (in *intake) describe(own label, attributes map[string]string) (*deltafile.
 	}
 	size := deltafile.TextBytes(metadata)
 	if err := deltafile.CheckMetadata(size); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	if in.metadataBytes += size; in.metadataBytes > deltafile.MaxRequestMetadataBytes {
-		return nil, nil, deltafile.TooLarge.Errorf("the request's files hold more than the limit of 64 MiB of metadata")
+		return nil, nil, nil, deltafile.TooLarge.Errorf("the request's files hold more than the limit of 64 MiB of metadata")
 	}
 	did, err := uuid.NewV7()
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	return &deltafile.DeltaFile{
 		// A FlowFile's attributes are cut from one string, which any of them would keep alive.
 		Name: strings.Clone(name), MediaType: strings.Clone(own.mediaType),
 		DID: did, DataSource: src.Name, Account: in.request.Account,
-		Stage:      deltafile.StageOf(src.deliveries),
-		Metadata:   deltafile.NewPairs(metadata),
-		Deliveries: slices.Clone(src.deliveries),
-	}, src, nil
+		Metadata: deltafile.NewPairs(metadata),
+	}, src, metadata, nil
 }
 
 // overlay returns base, changed to hold the entries of top.
@@ -159,7 +183,9 @@ func overlay(base, top map[string]string) map[string]string {
 	return base
 }
 
-func (in *intake) count() {
+// stored counts the files, and keeps what was paid for them.
+func (in *intake) stored() {
+	in.tabs = nil
 	for i, file := range in.files {
 		meters := in.sourceOf[i].meters
 		meters.files.Inc()

@@ -2,7 +2,9 @@ package ingest
 
 import (
 	"strings"
+	"sync/atomic"
 
+	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
@@ -10,22 +12,36 @@ import (
 // source is a DataSource made ready for the hot path.
 type source struct {
 	bundle.DataSource
-	deliveries []deltafile.Delivery
-	meters     meters
+	routes []route
+	// limiter is nil without a rate limit.
+	limiter *limiter
+	meters  meters
 }
 
 // sources finds a source by any of its spellings.
 type sources struct {
 	exact, folded map[string]*source
+	off           bool
+	errors        *atomic.Pointer[map[string]int64]
 }
 
-func newSources(specs []bundle.DataSource, metrics *metrics) *sources {
-	index := &sources{exact: map[string]*source{}, folded: map[string]*source{}}
-	for _, spec := range specs {
+// next returns the sources of a new configuration.
+func (s *sources) next(config *bundle.Bundle, metrics *metrics) *sources {
+	index := &sources{
+		exact: map[string]*source{}, folded: map[string]*source{},
+		off: config.DataPlane != nil && config.DataPlane.IngressOff, errors: s.errors,
+	}
+	for _, spec := range config.DataSources {
 		src := &source{DataSource: spec, meters: metrics.of(spec.Name)}
+		if limit := spec.RateLimit; limit != nil && limit.Per > 0 {
+			if old := s.named(spec.Name); old != nil && old.limiter != nil && old.limiter.limit == *limit {
+				src.limiter = old.limiter
+			} else {
+				src.limiter = newLimiter(*limit)
+			}
+		}
 		for _, route := range spec.Routes {
-			src.deliveries = append(src.deliveries,
-				deltafile.Delivery{Route: route.Name, Sink: route.To.String(), Flow: route.Flow, State: deltafile.InFlight})
+			src.routes = append(src.routes, newRoute(route))
 		}
 		for _, spelling := range append([]string{spec.Name}, spec.Aliases...) {
 			index.exact[spelling] = src
@@ -40,6 +56,14 @@ func newSources(specs []bundle.DataSource, metrics *metrics) *sources {
 	return index
 }
 
+// named returns the source with this real name, or nil.
+func (s *sources) named(name string) *source {
+	if src := s.exact[name]; src != nil && src.Name == name {
+		return src
+	}
+	return nil
+}
+
 // admit returns the source that name addresses, if it takes files from this caller now.
 func (s *sources) admit(name string, scope deltafile.Scope) (*source, error) {
 	src := s.exact[name]
@@ -52,8 +76,9 @@ func (s *sources) admit(name string, scope deltafile.Scope) (*source, error) {
 		return nil, deltafile.Forbidden.Errorf("this account may not send to the data source %.200q", name)
 	case src == nil:
 		return nil, deltafile.Invalid.Errorf("the data source %.200q does not exist", name)
-	case src.Paused:
-		return nil, deltafile.Unavailable.Errorf("the data source %q is paused", src.Name)
+	}
+	if state, reason := s.state(src); state != api.StateOK {
+		return nil, deltafile.Unavailable.Errorf("%s", reason)
 	}
 	return src, nil
 }

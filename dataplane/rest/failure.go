@@ -3,6 +3,7 @@ package rest
 import (
 	"errors"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/deltagate/deltagate/api"
@@ -23,6 +24,7 @@ var answers = map[deltafile.Refusal]struct {
 	deltafile.Full:        {status: http.StatusRequestEntityTooLarge, retryAfter: "60"},
 	deltafile.Unsupported: {status: http.StatusUnsupportedMediaType},
 	deltafile.KeyReused:   {status: http.StatusUnprocessableEntity},
+	deltafile.Limited:     {status: http.StatusTooManyRequests},
 	deltafile.Unavailable: {status: http.StatusServiceUnavailable, retryAfter: "5"},
 }
 
@@ -47,6 +49,9 @@ func (c *call) fail(err error, plain bool) {
 	header := c.Header()
 	clear(header)
 	header.Set("X-Content-Type-Options", "nosniff")
+	if later, ok := errors.AsType[*deltafile.Later](err); ok {
+		answer.retryAfter = strconv.FormatInt(int64(later.Wait/time.Second)+1, 10)
+	}
 	if answer.retryAfter != "" {
 		header.Set("Retry-After", answer.retryAfter)
 	}
