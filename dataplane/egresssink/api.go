@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -28,6 +27,7 @@ func (s *Sink) APIHandler(token string) http.Handler {
 	want := sha256.Sum256([]byte(token))
 	calls := make(chan struct{}, apiCalls)
 	mux := http.NewServeMux()
+	s.routeReads(mux)
 	mux.HandleFunc("POST "+deliverPath, func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case calls <- struct{}{}:
@@ -67,12 +67,11 @@ func (s *Sink) serveDeliveries(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, err, http.StatusInsufficientStorage)
 		return
 	}
-	answer := reply{Files: count}
+	outcome := reply{Files: count}
 	for i, err := range results {
 		if err != nil {
-			answer.Failed = append(answer.Failed, failure{Index: i, Rejected: errors.Is(err, ErrRejected), Message: err.Error()})
+			outcome.Failed = append(outcome.Failed, failure{Index: i, Rejected: errors.Is(err, ErrRejected), Message: err.Error()})
 		}
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(answer) // a caller that gets no reply sends again
+	_ = answer(w, outcome, nil)
 }

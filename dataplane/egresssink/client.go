@@ -12,37 +12,51 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/disk"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
+	"github.com/deltagate/deltagate/dataplane/outbound"
 )
 
-const (
-	maxReplyBytes  = 32 << 20
-	maxReasonBytes = 1 << 10
-)
+const maxReplyBytes = 32 << 20
 
-var errStalled = errors.New("the sink stalled")
-
-// Client delivers to a sink in another process. It is safe for concurrent use.
+// Client delivers to, and reads, a sink in another process. It is safe for concurrent use.
 type Client struct {
-	url, token string
-	// A bare transport follows no redirect, and this one knows no proxy.
-	transport *http.Transport
-	stall     time.Duration
+	url       string
+	transport *outbound.Transport
+	// broken is why there is no transport. Each call fails with it.
+	broken error
 }
 
 // NewClient returns a client of the private API at url, such as http://sink:8082.
-func NewClient(url, token string) *Client {
-	return &Client{
-		url:       strings.TrimRight(url, "/") + deliverPath,
-		token:     strings.TrimSpace(token),
-		transport: &http.Transport{MaxIdleConnsPerHost: apiCalls, IdleConnTimeout: 90 * time.Second, DisableCompression: true},
-		stall:     httpserve.StallTimeout,
-	}
+func NewClient(url, token string) *Client { return newClient(url, token, httpserve.StallTimeout) }
+
+func newClient(url, token string, timeout time.Duration) *Client {
+	c := &Client{url: strings.TrimRight(url, "/")}
+	c.transport, c.broken = outbound.NewTransport(bundle.Endpoint{
+		URL: url, Timeout: timeout, Headers: map[string]string{"Authorization": "Bearer " + strings.TrimSpace(token)},
+	})
+	return c
 }
 
 // Close releases the client's connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() {
+	if c.broken == nil {
+		c.transport.Close()
+	}
+}
+
+func (c *Client) call(ctx context.Context, method, path string, header http.Header, body io.Reader) (*http.Response, error) {
+	if c.broken != nil {
+		return nil, c.broken
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.url+path, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	return c.transport.RoundTrip(request)
+}
 
 // Deliver has the contract of Sink.Deliver.
 func (c *Client) Deliver(ctx context.Context, files []File) (results []error, err error) {
@@ -72,8 +86,6 @@ func (c *Client) exchange(ctx context.Context, files []File, sent []int) (reply,
 	caller := ctx
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(c.stall, func() { cancel(fmt.Errorf("%w for %v", errStalled, c.stall)) })
-	defer watchdog.Stop()
 
 	body, pipe := io.Pipe()
 	// A cancelled transport waits for its read of the body.
@@ -86,7 +98,7 @@ func (c *Client) exchange(ctx context.Context, files []File, sent []int) (reply,
 		answered <- err
 	}()
 
-	w := bufio.NewWriterSize(&watchedWriter{pipe, watchdog, c.stall}, wireBuffer)
+	w := bufio.NewWriterSize(pipe, wireBuffer)
 	var err error
 	for _, i := range sent {
 		if err = writeFrame(caller, w, files[i]); err != nil {
@@ -103,7 +115,6 @@ func (c *Client) exchange(ctx context.Context, files []File, sent []int) (reply,
 		<-answered
 		return reply{}, err
 	}
-	watchdog.Reset(c.stall)
 	// The reply says more than the broken pipe that an early one causes.
 	if failed := <-answered; failed != nil {
 		err = failed
@@ -115,15 +126,9 @@ func (c *Client) exchange(ctx context.Context, files []File, sent []int) (reply,
 }
 
 func (c *Client) post(ctx context.Context, body io.Reader, count int, answer *reply) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, body)
+	response, err := c.call(ctx, http.MethodPost, deliverPath, http.Header{countHeader: {strconv.Itoa(count)}}, body)
 	if err != nil {
 		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+c.token)
-	request.Header.Set(countHeader, strconv.Itoa(count))
-	response, err := c.transport.RoundTrip(request)
-	if err != nil {
-		return fmt.Errorf("reach the sink at %s: %w", request.URL.Host, err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
@@ -134,39 +139,15 @@ func (c *Client) post(ctx context.Context, body io.Reader, count int, answer *re
 		return fmt.Errorf("read the sink's reply: %w", err)
 	}
 	if json.Unmarshal(text, answer) != nil || answer.Files != count {
-		return fmt.Errorf("%s answered 200, but not as a sink's private API does", request.URL.Host)
+		return fmt.Errorf("%s answered 200, but not as a sink's private API does", c.transport.URL().Host)
 	}
 	return nil
 }
 
 func (c *Client) refusal(response *http.Response) error {
-	text, _ := io.ReadAll(io.LimitReader(response.Body, int64(maxReasonBytes+len(c.token)))) // the status is enough
-	reason := strings.TrimSpace(string(text))
-	if c.token != "" {
-		// A proxy's error page may quote the request.
-		reason = strings.ReplaceAll(reason, c.token, "[token]")
-	}
-	err := fmt.Errorf("the sink answered %d %s: %.300q", response.StatusCode, http.StatusText(response.StatusCode), reason)
+	err := c.transport.BadReply(response)
 	if response.StatusCode == http.StatusInsufficientStorage {
 		return fmt.Errorf("%w: %w", disk.ErrFull, err)
 	}
 	return err
-}
-
-// watchedWriter runs the watchdog only while the sink is the one being waited for.
-type watchedWriter struct {
-	pipe     io.Writer
-	watchdog *time.Timer
-	stall    time.Duration
-}
-
-func (w *watchedWriter) Write(p []byte) (written int, err error) {
-	defer w.watchdog.Stop()
-	for written < len(p) && err == nil {
-		w.watchdog.Reset(w.stall)
-		var n int
-		n, err = w.pipe.Write(p[written:min(len(p), written+wireBuffer)])
-		written += n
-	}
-	return written, err
 }

@@ -61,6 +61,11 @@ type Sink struct {
 	options      Options
 	dropMetadata atomic.Bool
 
+	retention        atomic.Int64
+	retentionChanged chan struct{}
+	stopRetaining    context.CancelFunc
+	retaining        sync.WaitGroup
+
 	mu      sync.RWMutex
 	volume  *volume // nil once closed
 	retired sync.WaitGroup
@@ -75,16 +80,22 @@ func Open(options Options) (*Sink, error) {
 	if options.Dir, err = filepath.Abs(options.Dir); err != nil {
 		return nil, err
 	}
-	s := &Sink{options: options}
+	s := &Sink{options: options, retentionChanged: make(chan struct{}, 1)}
+	s.retention.Store(int64(options.Retention))
 	s.dropMetadata.Store(options.DropMetadata)
 	if s.volume, err = openVolume(options); err != nil {
 		return nil, fmt.Errorf("open the egress sink: %w", err)
 	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s.stopRetaining = cancel
+	s.retaining.Go(func() { s.retain(ctx) })
 	return s, nil
 }
 
 // Close waits for the calls in flight, syncs every file and releases the directory.
 func (s *Sink) Close() error {
+	s.stopRetaining()
+	s.retaining.Wait()
 	s.mu.Lock()
 	v := s.volume
 	s.volume = nil

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -36,9 +37,8 @@ func TestASilentSinkEndsTheCall(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	defer server.Close()
-	client := NewClient(server.URL, testToken)
-	client.stall = 20 * time.Millisecond
-	if _, err := client.Deliver(t.Context(), []File{file("x", "x", 0)}); !errors.Is(err, errStalled) {
+	client := newClient(server.URL, testToken, 20*time.Millisecond)
+	if _, err := client.Deliver(t.Context(), []File{file("x", "x", 0)}); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Error(err)
 	}
 }

@@ -8,8 +8,11 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/deltagate/deltagate/dataplane/disk"
 )
@@ -42,7 +45,12 @@ type volume struct {
 
 	users   sync.WaitGroup
 	batches chan *batch
+	// chores run between commits.
+	chores  chan func()
 	stopped chan error
+
+	scans  *semaphore.Weighted
+	window atomic.Pointer[window]
 
 	// The rest belongs to run.
 	methods  []string // all that metadata files have been written for
@@ -58,7 +66,7 @@ func openVolume(options Options) (*volume, error) {
 	v := &volume{
 		dir: dir, syncer: syncer{dir: dir}, private: &private{dir: dir, log: options.Log}, cacheID: dir.CacheID(), log: options.Log,
 		batches: make(chan *batch, groupEntries), stopped: make(chan error, 1), methods: []string{defaultMethod},
-		lookup: (*disk.Folder).Lookup,
+		lookup: (*disk.Folder).Lookup, chores: make(chan func()), scans: semaphore.NewWeighted(maxScans),
 	}
 	if v.top, err = dir.Folder(); err != nil {
 		return nil, errors.Join(err, dir.Close())
@@ -143,6 +151,8 @@ func (v *volume) run() {
 			}
 			v.checkpointIfDue()
 			idle.Reset(idleAfter)
+		case chore := <-v.chores:
+			chore()
 		case outcome := <-v.checkpointing:
 			v.endCheckpoint(outcome)
 			if outcome.err != nil {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/egresssink"
 )
 
@@ -36,13 +37,14 @@ func (l *localSink) open() (*egresssink.Sink, error) {
 	return l.sink, nil
 }
 
-func (l *localSink) setDropMetadata(drop bool) error {
+func (l *localSink) adjust(spec bundle.EgressSink) error {
 	l.mu.Lock()
-	l.options.DropMetadata = drop
+	l.options.DropMetadata, l.options.Retention = spec.DropMetadata, spec.Retention
 	l.mu.Unlock()
 	sink, err := l.open()
 	if err == nil {
-		sink.SetDropMetadata(drop)
+		sink.SetDropMetadata(spec.DropMetadata)
+		sink.SetRetention(spec.Retention)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/delivery"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/egresssink"
 )
 
@@ -22,11 +24,14 @@ type sinks struct {
 	delivery *delivery.Service
 	running  map[string]*runningSink
 	offered  atomic.Pointer[localSink]
+	// readable is a copy of running, for requests.
+	readable atomic.Pointer[map[string]*runningSink]
 }
 
 type runningSink struct {
 	spec bundle.EgressSink
-	// local is nil for a sink that runs elsewhere.
+	// One of remote and local is nil.
+	remote *egresssink.Client
 	local  *localSink
 	cancel context.CancelFunc
 	// wait returns once a cancelled sink has stopped and been closed.
@@ -63,11 +68,31 @@ func (s *sinks) configure(config *bundle.Bundle) error {
 		if r.local == nil {
 			continue
 		}
-		if err := r.local.setDropMetadata(spec.DropMetadata); err != nil {
+		if err := r.local.adjust(spec); err != nil {
 			s.options.Log.Error("a sink is down; its files wait", "sink", spec.Ref().String(), "error", err)
 		}
 	}
+	s.readable.Store(new(maps.Clone(s.running)))
 	return err
+}
+
+// browser returns the reader of the EgressSink name. It is safe for concurrent use.
+func (s *sinks) browser(name string) (egresssink.Browser, error) {
+	var r *runningSink
+	if readable := s.readable.Load(); readable != nil {
+		r = (*readable)[name]
+	}
+	if r == nil {
+		return nil, deltafile.NotFound.Errorf("no EgressSink is named %.100q", name)
+	}
+	if r.local == nil {
+		return r.remote, nil
+	}
+	sink, err := r.local.open()
+	if err != nil {
+		return nil, egresssink.Away(err)
+	}
+	return sink, nil
 }
 
 func (s *sinks) start(spec bundle.EgressSink) *runningSink {
@@ -76,6 +101,7 @@ func (s *sinks) start(spec bundle.EgressSink) *runningSink {
 	name := spec.Ref().String()
 	if spec.URL != "" {
 		client := egresssink.NewClient(spec.URL, spec.Token)
+		r.remote = client
 		wait := s.delivery.Start(ctx, name, client)
 		r.wait = func() error {
 			wait()
