@@ -12,12 +12,15 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/deltagate/deltagate/api/v1alpha1"
+	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/egresssink"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 )
 
 type sinkFlags struct {
 	dir, listen, apiListen, apiToken string
+	retention                        string
 	dropMetadata                     bool
 	lockWait                         time.Duration
 	log                              logFlags
@@ -47,6 +50,7 @@ func newSink() *cobra.Command {
 	flags.StringVar(&f.apiListen, "api-listen", "", "address of the private API (default off)")
 	flags.StringVar(&f.apiToken, "api-token", "", "bearer token of the private API; best given as DELTAGATE_API_TOKEN")
 	flags.BoolVar(&f.dropMetadata, "drop-metadata", false, "write no metadata files (also EGRESS_SINK_DROP_METADATA)")
+	flags.StringVar(&f.retention, "retention", string(v1alpha1.Forever), "`age` at which a file is removed, such as 72h or 7d")
 	registerLockWait(flags, &f.lockWait)
 	f.log.register(flags)
 	cmd.AddCommand(newSinkLs(&f.dir), newSinkCat(&f.dir))
@@ -57,6 +61,13 @@ func (f *sinkFlags) run(ctx context.Context, log *slog.Logger) (err error) {
 	withAPI := !isOff(f.apiListen)
 	if withAPI && strings.TrimSpace(f.apiToken) == "" {
 		return errors.New("--api-listen needs a token; set DELTAGATE_API_TOKEN")
+	}
+	retention, err := v1alpha1.Age(f.retention).Parse()
+	if err != nil {
+		return fmt.Errorf("--retention: %w", err)
+	}
+	if retention == bundle.Forever {
+		retention = 0
 	}
 	public, err := net.Listen("tcp", f.listen)
 	if err != nil {
@@ -71,7 +82,7 @@ func (f *sinkFlags) run(ctx context.Context, log *slog.Logger) (err error) {
 		defer api.Close()
 	}
 	sink, err := openOnceFree(ctx, f.lockWait, log, func() (*egresssink.Sink, error) {
-		return egresssink.Open(egresssink.Options{Dir: f.dir, DropMetadata: f.dropMetadata, Log: log})
+		return egresssink.Open(egresssink.Options{Dir: f.dir, DropMetadata: f.dropMetadata, Retention: retention, Log: log})
 	})
 	if err != nil {
 		return err

@@ -82,8 +82,8 @@ func validateManifests(files []manifest.File, stdout, stderr io.Writer) error {
 	} else if !manifest.Usable(b) {
 		return manifest.ErrNoResources
 	}
-	fmt.Fprintf(stdout, "valid: %s%s, %s, %s%s\n", plane, countOf(len(b.DataSources), "DataSource"),
-		countOf(len(b.EgressSinks), "EgressSink"), countOf(len(b.Accounts), "Account"), warnings)
+	fmt.Fprintf(stdout, "valid: %s%s, %s, %s, %s%s\n", plane, countOf(len(b.DataSources), "DataSource"),
+		countOf(len(b.EgressSinks), "EgressSink"), countOf(len(b.DataSinks), "DataSink"), countOf(len(b.Accounts), "Account"), warnings)
 	return nil
 }
 

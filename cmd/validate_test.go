@@ -9,7 +9,7 @@ import (
 func TestValidate(t *testing.T) {
 	const (
 		samples = "../config/samples"
-		summary = "valid: 1 DataPlane, 1 DataSource, 1 EgressSink, 1 Account\n"
+		summary = "valid: 1 DataPlane, 1 DataSource, 1 EgressSink, 1 DataSink, 1 Account\n"
 		source  = "apiVersion: deltagate.io/v1alpha1\nkind: DataSource\nmetadata: {name: a}\n"
 	)
 	for name, test := range map[string]struct {
@@ -23,7 +23,7 @@ func TestValidate(t *testing.T) {
 		"file given twice":   {args: []string{samples, samples + "/account.yaml"}, stdout: summary},
 		"warning": {
 			args: []string{"-"}, stdin: source + "spec: {routes: [{name: r, to: {name: s}}]}",
-			stdout: "valid: 1 DataSource, 0 EgressSinks, 0 Accounts (1 warning)\n",
+			stdout: "valid: 1 DataSource, 0 EgressSinks, 0 DataSinks, 0 Accounts (1 warning)\n",
 			stderr: "warning: <stdin>:4: DataSource/a: spec.routes[0].to.name: there is no usable EgressSink/s; files wait until there is\n",
 		},
 		"errors": {

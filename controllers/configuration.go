@@ -21,6 +21,7 @@ type configuration struct {
 // compile leaves out a sink without an address, which the data plane would run itself.
 func (p *pass) compile(sinks map[string]sinkAddress) *configuration {
 	resources := p.resources
+	resources.Cluster = &manifest.Cluster{}
 	resources.EgressSinks = slices.DeleteFunc(slices.Clone(resources.EgressSinks), func(sink *v1alpha1.EgressSink) bool {
 		return sinks[sink.Name] == sinkAddress{}
 	})
@@ -83,7 +84,7 @@ func (p *pass) reportDataSources(config *configuration, plane planeState) {
 	for _, source := range p.resources.DataSources {
 		id := manifest.ID{Kind: v1alpha1.KindDataSource, Name: source.Name}
 		if serving := p.inEffect(id, config, plane); !p.soonOver(serving) {
-			p.report(source, &source.Status, plane.endpoint,
+			p.report(source, &source.Status.EndpointStatus, plane.endpoint,
 				finding{v1alpha1.ConditionReady, worst(config.verdict(id), serving)}, finding{v1alpha1.ConditionServing, serving})
 		}
 	}

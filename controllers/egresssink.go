@@ -30,7 +30,7 @@ func (p *pass) egressSink(ctx context.Context, sink *v1alpha1.EgressSink) (_ sin
 	if exposed.reason == v1alpha1.ReasonNotOwned {
 		// The name is taken, as by a DeltaFi. Its Service must get neither files
 		// nor a token, and a claim that was made now would stay for good.
-		p.report(sink, &sink.Status, v1alpha1.EndpointStatus{},
+		p.report(sink, &sink.Status.EndpointStatus, v1alpha1.EndpointStatus{},
 			finding{v1alpha1.ConditionReady, exposed}, finding{v1alpha1.ConditionStorageReady, exposed})
 		return sinkAddress{}, false
 	}
@@ -41,7 +41,7 @@ func (p *pass) egressSink(ctx context.Context, sink *v1alpha1.EgressSink) (_ sin
 		ready = p.deploy(ctx, o, build.Deployment(p.runtime, token), volume)
 	}
 
-	p.report(sink, &sink.Status, endpoint(o, build.URL()),
+	p.report(sink, &sink.Status.EndpointStatus, endpoint(o, build.URL()),
 		finding{v1alpha1.ConditionReady, ready}, finding{v1alpha1.ConditionStorageReady, volume.verdict()})
 	return sinkAddress{build.APIURL(), token}, hasToken.ok() && o.Made(service)
 }

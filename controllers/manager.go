@@ -40,8 +40,8 @@ import (
 // The operator may delete nothing. What has to go, goes with its owner.
 //
 // +kubebuilder:rbac:groups="",resources=nodes,verbs=list;watch
-// +kubebuilder:rbac:namespace=deltagate,groups=deltagate.io,resources=accounts;dataplanes;datasources;egresssinks,verbs=list;watch
-// +kubebuilder:rbac:namespace=deltagate,groups=deltagate.io,resources=accounts/status;dataplanes/status;datasources/status;egresssinks/status,verbs=update
+// +kubebuilder:rbac:namespace=deltagate,groups=deltagate.io,resources=accounts;dataplanes;datasinks;datasources;egresssinks,verbs=list;watch
+// +kubebuilder:rbac:namespace=deltagate,groups=deltagate.io,resources=accounts/status;dataplanes/status;datasinks/status;datasources/status;egresssinks/status,verbs=update
 // +kubebuilder:rbac:namespace=deltagate,groups="",resources=persistentvolumeclaims;secrets;services,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:namespace=deltagate,groups=apps,resources=deployments,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:namespace=deltagate,groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch
@@ -145,7 +145,7 @@ func watch(mgr manager.Manager, options Options) error {
 		}).
 		WatchesMetadata(nodeMetadata(), changed, builder.WithPredicates(predicate.LabelChangedPredicate{}))
 	for _, kind := range []client.Object{
-		&v1alpha1.DataPlane{}, &v1alpha1.DataSource{}, &v1alpha1.EgressSink{}, &v1alpha1.Account{},
+		&v1alpha1.DataPlane{}, &v1alpha1.DataSource{}, &v1alpha1.EgressSink{}, &v1alpha1.DataSink{}, &v1alpha1.Account{},
 		&appsv1.Deployment{}, &corev1.Service{}, &corev1.PersistentVolumeClaim{}, &corev1.Secret{}, &corev1.Pod{},
 		&policyv1.PodDisruptionBudget{},
 	} {

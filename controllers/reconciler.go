@@ -85,17 +85,20 @@ func (p *pass) read(ctx context.Context) error {
 		planes   v1alpha1.DataPlaneList
 		sources  v1alpha1.DataSourceList
 		sinks    v1alpha1.EgressSinkList
+		remotes  v1alpha1.DataSinkList
 		accounts v1alpha1.AccountList
 		secrets  corev1.SecretList
 		pods     corev1.PodList
 		nodes    = metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NodeList"}}
 	)
-	for _, list := range []client.ObjectList{&planes, &sources, &sinks, &accounts, &secrets, &pods, &nodes} {
+	for _, list := range []client.ObjectList{&planes, &sources, &sinks, &remotes, &accounts, &secrets, &pods, &nodes} {
 		if err := p.client.List(ctx, list); err != nil {
 			return err
 		}
 	}
-	p.resources = manifest.Resources{DataSources: present(sources.Items), EgressSinks: present(sinks.Items), Accounts: present(accounts.Items)}
+	p.resources = manifest.Resources{
+		DataSources: present(sources.Items), EgressSinks: present(sinks.Items), DataSinks: present(remotes.Items), Accounts: present(accounts.Items),
+	}
 	if found := present(planes.Items); len(found) > 0 {
 		p.resources.DataPlane = found[0]
 	}

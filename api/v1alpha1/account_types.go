@@ -70,7 +70,7 @@ type AccountSpec struct {
 }
 
 // Permission is one thing that an account may do.
-// +kubebuilder:validation:Enum=Admin;DeltaFileIngress;DeltaFileExport;DeltaFileImport;DeltaFileMetadataWrite;DeltaFileContentView;DeltaFileMetadataView;DeltaFileResume;DeltaFileCancel;DeltaFileAcknowledge
+// +kubebuilder:validation:Enum=Admin;DeltaFileIngress;DeltaFileExport;DeltaFileImport;DeltaFileMetadataWrite;DeltaFileContentView;DeltaFileMetadataView;DeltaFileResume;DeltaFileCancel;DeltaFileAcknowledge;DeltaFileReplay;DeltaFileDelete;StatusView
 type Permission string
 
 // Network is a CIDR range or a single address.

@@ -14,6 +14,7 @@ const DataPlaneName = "default"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Storage",type=string,JSONPath=`.status.conditions[?(@.type=="StorageReady")].reason`
+// +kubebuilder:printcolumn:name="Space",type=string,JSONPath=`.status.conditions[?(@.type=="SpaceAvailable")].reason`
 // +kubebuilder:printcolumn:name="URL",type=string,JSONPath=`.status.url`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Store",type=string,JSONPath=`.status.store`,priority=1
@@ -75,6 +76,24 @@ type DataPlaneSpec struct {
 	// +optional
 	Storage Storage `json:"storage,omitzero"`
 
+	// Ingress set to false (or off) refuses all senders with 503 and stops all pulls.
+	// Stored files are still delivered. Defaults to true.
+	// +kubebuilder:default=true
+	// +optional
+	Ingress *bool `json:"ingress,omitempty"`
+
+	// Retention stands in for what a DataSource's own leaves unset. Defaults to forever.
+	// +optional
+	Retention Retention `json:"retention,omitzero"`
+
+	// Volumes are the claims that DataSources may pull files from. A change replaces the pods.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, b.claimName == a.claimName))",message="must not name a claim twice"
+	// +optional
+	Volumes []Volume `json:"volumes,omitempty"`
+
 	// Auth is "required", or "none" to admit everyone as an administrator, behind
 	// a proxy of your own. Defaults to required.
 	// +kubebuilder:validation:Enum=required;none
@@ -104,6 +123,25 @@ type DataPlaneSpec struct {
 	// Pod adjusts the server's pods.
 	// +optional
 	Pod PodSettings `json:"pod,omitzero"`
+}
+
+// Volume is a claim that the data plane's pods mount for directory pulls.
+type Volume struct {
+	// Name is what a pull calls the volume.
+	// +required
+	Name Name `json:"name"`
+
+	// ClaimName names a PersistentVolumeClaim, other than the store's. It needs the label deltagate.io/use: "true".
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +required
+	ClaimName string `json:"claimName"`
+
+	// ReadOnly must be false for a pull with deleteAfter. Kubernetes may then give
+	// the volume's files to the pods' group. Defaults to true.
+	// +kubebuilder:default=true
+	// +optional
+	ReadOnly *bool `json:"readOnly,omitempty"`
 }
 
 // ServerTLS names Secrets that have the label deltagate.io/use: "true". New content in them restarts no pod.

@@ -10,7 +10,12 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Storage",type=string,JSONPath=`.status.conditions[?(@.type=="StorageReady")].reason`
-// +kubebuilder:printcolumn:name="URL",type=string,JSONPath=`.status.url`
+// +kubebuilder:printcolumn:name="Delivery",type=string,JSONPath=`.status.conditions[?(@.type=="Delivering")].reason`
+// +kubebuilder:printcolumn:name="Space",type=string,JSONPath=`.status.conditions[?(@.type=="SpaceAvailable")].reason`
+// +kubebuilder:printcolumn:name="Backlog",type=integer,JSONPath=`.status.backlog`
+// +kubebuilder:printcolumn:name="Oldest",type=date,JSONPath=`.status.oldest`
+// +kubebuilder:printcolumn:name="Errors",type=integer,JSONPath=`.status.errors`
+// +kubebuilder:printcolumn:name="URL",type=string,JSONPath=`.status.url`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')",fieldPath=".metadata",message="the name must be lower-case letters, digits and hyphens, with no hyphen at either end"
@@ -27,7 +32,13 @@ type EgressSink struct {
 	// Status says whether the sink's pod runs, and names its objects.
 	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
-	Status EndpointStatus `json:"status,omitzero"`
+	Status EgressSinkStatus `json:"status,omitzero"`
+}
+
+// EgressSinkStatus adds the backlog to what every endpoint reports.
+type EgressSinkStatus struct {
+	EndpointStatus `json:",inline"`
+	Flow           `json:",inline"`
 }
 
 // EgressSinkSpec says how a sink writes files.
@@ -36,6 +47,10 @@ type EgressSinkSpec struct {
 	// +kubebuilder:default=false
 	// +optional
 	DropMetadata bool `json:"dropMetadata,omitempty"`
+
+	// Retention is the age at which the sink removes a file, such as 7d. Defaults to forever.
+	// +optional
+	Retention Age `json:"retention,omitempty"`
 
 	// Storage is the volume, mounted at /data/deltafi/NAME. It has no effect outside a cluster.
 	// +kubebuilder:default={}

@@ -18,6 +18,7 @@ const (
 	KindDataPlane  = "DataPlane"
 	KindDataSource = "DataSource"
 	KindEgressSink = "EgressSink"
+	KindDataSink   = "DataSink"
 	KindAccount    = "Account"
 )
 
@@ -30,6 +31,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&DataPlane{}, &DataPlaneList{},
 		&DataSource{}, &DataSourceList{},
 		&EgressSink{}, &EgressSinkList{},
+		&DataSink{}, &DataSinkList{},
 		&Account{}, &AccountList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

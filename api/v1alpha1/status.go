@@ -13,6 +13,18 @@ const (
 	ConditionStorageReady = "StorageReady"
 )
 
+// The types of condition that come from the data plane's own reports. Ready does not depend on them.
+const (
+	// ConditionDelivering says that an EgressSink or DataSink takes files.
+	ConditionDelivering = "Delivering"
+	// ConditionAccepting says that a DataSource is not paused or at its maxErrors, and that ingress is on.
+	ConditionAccepting = "Accepting"
+	// ConditionPulling says that the last run of a DataSource's pull had no error.
+	ConditionPulling = "Pulling"
+	// ConditionSpaceAvailable says that a tenth or more of a DataPlane's or EgressSink's volume is free for files.
+	ConditionSpaceAvailable = "SpaceAvailable"
+)
+
 // The reasons that the operator gives, besides those of compilation.
 const (
 	ReasonReady              = "Ready"
@@ -38,6 +50,14 @@ const (
 	ReasonBundleTooLarge     = "BundleTooLarge"
 	ReasonNoDataPlane        = "NoDataPlane"
 	ReasonDataPlaneNotReady  = "DataPlaneNotReady"
+	ReasonClaimIsStore       = "ClaimIsStore"
+	ReasonPaused             = "Paused"
+	ReasonRefusing           = "Refusing"
+	ReasonSinkDown           = "SinkDown"
+	ReasonNotConfigured      = "NotConfigured"
+	ReasonPullFailed         = "PullFailed"
+	ReasonVolumeLow          = "VolumeLow"
+	ReasonNoReport           = "NoReport"
 )
 
 // Status is what the operator reports of every kind.
@@ -47,7 +67,7 @@ type Status struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions say whether the resource works, and why not. Ready sums up the others.
+	// Conditions say whether the resource works, and why not.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=8
@@ -70,4 +90,19 @@ type EndpointStatus struct {
 	// PersistentVolumeClaim names the claim that holds the files. A shared store has none.
 	// +optional
 	PersistentVolumeClaim string `json:"persistentVolumeClaim,omitempty"`
+}
+
+// Flow holds the figures of a source or sink. They may be a minute old, and are absent while the data plane gives none.
+type Flow struct {
+	// Backlog counts the deliveries that wait.
+	// +optional
+	Backlog *int64 `json:"backlog,omitempty"`
+
+	// Oldest is when the first of their files came in.
+	// +optional
+	Oldest *metav1.Time `json:"oldest,omitempty"`
+
+	// Errors counts what has failed and is not acknowledged.
+	// +optional
+	Errors *int64 `json:"errors,omitempty"`
 }

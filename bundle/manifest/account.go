@@ -3,9 +3,7 @@ package manifest
 import (
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/deltagate/deltagate/api/v1alpha1"
 	"github.com/deltagate/deltagate/bundle"
@@ -28,15 +26,14 @@ func (c *compiler) account(account *v1alpha1.Account) bundle.Account {
 		out.TokenSHA256 = c.hashSecret(id, "spec.tokenSecretRef", *spec.TokenSecretRef, strings.TrimSpace)
 		c.claim(id, credential{"spec.tokenSecretRef", out.TokenSHA256}, "token")
 	case spec.PasswordSecretRef != nil:
-		out.PasswordSHA256 = c.hashSecret(id, "spec.passwordSecretRef", *spec.PasswordSecretRef,
-			func(password string) string { return strings.TrimRight(password, "\r\n") })
+		out.PasswordSHA256 = c.hashSecret(id, "spec.passwordSecretRef", *spec.PasswordSecretRef, trimLineEnd)
 	case spec.CertificateSubject != "":
 		out.CertificateSubject = strings.TrimSpace(spec.CertificateSubject)
 		c.claim(id, credential{"spec.certificateSubject", out.CertificateSubject}, "subject")
 	default:
 		out.Networks = c.networks(id, "spec.networks", spec.Networks)
 	}
-	if slices.ContainsFunc(c.problems[before:], func(p Problem) bool { return !p.Warning() }) {
+	if c.failedSince(before) {
 		return bundle.Account{Name: account.Name}
 	}
 	return out
@@ -63,19 +60,7 @@ func (c *compiler) scope(id ID, names []v1alpha1.Name) []string {
 
 // hashSecret returns "" after reporting why the value cannot be used.
 func (c *compiler) hashSecret(id ID, field string, ref v1alpha1.SecretKeyReference, trim func(string) string) string {
-	data, found := c.secrets(ref.Name)
-	raw, hasKey := data[ref.Key]
-	value := trim(string(raw))
-	switch {
-	case !found:
-		c.report(id, field+".name", ReasonSecretNotFound, fmt.Sprintf("there is no usable Secret/%s", ref.Name))
-	case !hasKey:
-		c.report(id, field+".key", ReasonSecretInvalid, fmt.Sprintf("Secret/%s has no key %q", ref.Name, ref.Key))
-	case value == "":
-		c.report(id, field+".key", ReasonSecretInvalid, fmt.Sprintf("key %q of Secret/%s is empty", ref.Key, ref.Name))
-	case strings.ContainsFunc(value, unicode.IsControl):
-		c.report(id, field+".key", ReasonSecretInvalid, fmt.Sprintf("key %q of Secret/%s must be one line of text", ref.Key, ref.Name))
-	default:
+	if value := c.secretLine(place{id, field}, ref, trim); value != "" {
 		return bundle.HashSecret(value)
 	}
 	return ""

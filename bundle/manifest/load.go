@@ -19,7 +19,10 @@ func Load(files []File) (*bundle.Bundle, []Problem) {
 }
 
 // loader remembers one load for the next, so that a mistake deletes nothing.
-type loader struct{ previous resourceSet }
+type loader struct {
+	previous resourceSet
+	last     bundle.Bundle
+}
 
 // resourceSet holds resources in the order in which they were first added.
 type resourceSet struct {
@@ -43,9 +46,20 @@ func (l *loader) load(files []File) (*bundle.Bundle, []Problem) {
 		found, certain := current.addFile(file)
 		problems, doubtful[file.Name] = append(problems, found...), !certain
 	}
-	current = l.withFallbacks(current, doubtful)
+	anyDoubt := slices.Contains(slices.Collect(maps.Values(doubtful)), true)
+	current = l.withFallbacks(current, doubtful, anyDoubt)
 
-	b, found := Compile(current.resources(), current.secret)
+	resources := current.resources()
+	resources.LastGood = l.last.DataSources
+	b, found := Compile(resources, current.secret)
+	if anyDoubt {
+		SuspendDefaultRetention(b)
+	}
+	// Of a bad DataPlane only the switch is kept, since the rest grants trust or deletes.
+	badPlane := slices.Contains(resources.Unusable, ID{v1alpha1.KindDataPlane, v1alpha1.DataPlaneName})
+	if badPlane && l.last.DataPlane != nil && l.last.DataPlane.IngressOff {
+		b.DataPlane = &bundle.DataPlane{IngressOff: true}
+	}
 	for _, p := range found {
 		problems = append(problems, current.byID[p.Resource].locate(p))
 	}
@@ -55,9 +69,16 @@ func (l *loader) load(files []File) (*bundle.Bundle, []Problem) {
 
 	for _, r := range current.list {
 		// Only specs that may be fallen back on are worth their memory.
-		r.node, r.dataPlane, r.account, r.secret = nil, nil, nil, nil
+		r.node, r.dataPlane, r.dataSink, r.account, r.secret = nil, nil, nil, nil, nil
+		// The mistake that calls for one may be in a longer retention.
+		if r.dataSource != nil {
+			r.dataSource.Spec.Retention = v1alpha1.Retention{Content: v1alpha1.Forever, Records: v1alpha1.Forever}
+		}
+		if r.egressSink != nil {
+			r.egressSink.Spec.Retention = v1alpha1.Forever
+		}
 	}
-	l.previous = current
+	l.previous, l.last = current, *b
 	return b, slices.Compact(problems)
 }
 
@@ -103,8 +124,7 @@ func obscuresIdentity(doc document, id ID, p Problem) bool {
 
 // withFallbacks gives each bad resource what is remembered of it, and keeps
 // those that have gone missing from a doubtful file or directory.
-func (l *loader) withFallbacks(current resourceSet, doubtful map[string]bool) resourceSet {
-	anyDoubt := slices.Contains(slices.Collect(maps.Values(doubtful)), true)
+func (l *loader) withFallbacks(current resourceSet, doubtful map[string]bool, anyDoubt bool) resourceSet {
 	var missing bool
 	for _, old := range l.previous.list {
 		r := current.byID[old.id]
@@ -144,6 +164,8 @@ func (s *resourceSet) resources() Resources {
 			out.DataSources = append(out.DataSources, r.dataSource)
 		case r.egressSink != nil:
 			out.EgressSinks = append(out.EgressSinks, r.egressSink)
+		case r.dataSink != nil:
+			out.DataSinks = append(out.DataSinks, r.dataSink)
 		case r.account != nil:
 			out.Accounts = append(out.Accounts, r.account)
 		case r.secret == nil:

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -21,6 +22,8 @@ const (
 	ReasonSecretInvalid       Reason = "SecretInvalid"
 	ReasonDuplicateCredential Reason = "DuplicateCredential"
 	ReasonNetworkWidened      Reason = "NetworkWidened"
+	ReasonPullInvalid         Reason = "PullInvalid"
+	ReasonVolumeNotFound      Reason = "VolumeNotFound"
 )
 
 // ID names a resource.
@@ -44,11 +47,13 @@ type Problem struct {
 	Field   string
 	Reason  Reason
 	Message string
+	// Secret names the one that ReasonSecretNotFound is about.
+	Secret string
 }
 
-// Warning reports whether the resource is in effect as written all the same.
+// Warning reports whether the resource is right as written, and at worst waits for something else.
 func (p Problem) Warning() bool {
-	return p.Reason == ReasonSinkNotFound || p.Reason == ReasonDataSourceNotFound || p.Reason == ReasonNetworkWidened
+	return slices.Contains([]Reason{ReasonSinkNotFound, ReasonVolumeNotFound, ReasonDataSourceNotFound, ReasonNetworkWidened}, p.Reason)
 }
 
 // String is one line that is safe to show on a terminal.

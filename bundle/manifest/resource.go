@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -12,11 +13,12 @@ import (
 )
 
 var (
-	kinds = []string{v1alpha1.KindDataSource, v1alpha1.KindEgressSink, v1alpha1.KindAccount, v1alpha1.KindDataPlane, kindSecret}
+	kinds = []string{v1alpha1.KindDataSource, v1alpha1.KindEgressSink, v1alpha1.KindDataSink, v1alpha1.KindAccount, v1alpha1.KindDataPlane, kindSecret}
 
 	dataPlaneSchema  = lazySchema("dataplanes")
 	dataSourceSchema = lazySchema("datasources")
 	egressSinkSchema = lazySchema("egresssinks")
+	dataSinkSchema   = lazySchema("datasinks")
 	accountSchema    = lazySchema("accounts")
 )
 
@@ -36,6 +38,7 @@ type content struct {
 	dataPlane  *v1alpha1.DataPlane
 	dataSource *v1alpha1.DataSource
 	egressSink *v1alpha1.EgressSink
+	dataSink   *v1alpha1.DataSink
 	account    *v1alpha1.Account
 	secret     secretData
 }
@@ -58,6 +61,9 @@ func decode(file string, doc document) (*resource, []Problem) {
 		r.content, more = decodeContent(r.id.Kind, doc.object)
 		problems = append(problems, more...)
 	}
+	if err := r.resolvePath(); err != nil {
+		problems = append(problems, invalid("spec.pull.directory.path", err.Error()))
+	}
 	if len(problems) > 0 {
 		r.content = content{}
 	}
@@ -65,6 +71,20 @@ func decode(file string, doc document) (*resource, []Problem) {
 		problems[i] = r.locate(p)
 	}
 	return r, problems
+}
+
+// resolvePath makes a pull's path absolute, so that it means the same wherever the server is started.
+func (r *resource) resolvePath() (err error) {
+	if r.dataSource == nil || r.dataSource.Spec.Pull == nil {
+		return nil
+	}
+	if dir := r.dataSource.Spec.Pull.Directory; dir != nil && dir.Path != "" {
+		if !filepath.IsAbs(dir.Path) {
+			dir.Path = filepath.Join(filepath.Dir(r.file), dir.Path)
+		}
+		dir.Path, err = filepath.Abs(dir.Path)
+	}
+	return err
 }
 
 // intendedKind sees through slips, so that they do not read as a deletion:
@@ -103,6 +123,8 @@ func decodeContent(kind string, obj object) (c content, problems []Problem) {
 		c.dataSource, problems = decodeCustom[v1alpha1.DataSource](dataSourceSchema, obj)
 	case v1alpha1.KindEgressSink:
 		c.egressSink, problems = decodeCustom[v1alpha1.EgressSink](egressSinkSchema, obj)
+	case v1alpha1.KindDataSink:
+		c.dataSink, problems = decodeCustom[v1alpha1.DataSink](dataSinkSchema, obj)
 	case v1alpha1.KindAccount:
 		// A list whose entries are all commented out is null, which pruning would turn into "all".
 		scope, found, _ := unstructured.NestedFieldNoCopy(obj, "spec", "dataSources")

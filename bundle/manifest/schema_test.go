@@ -30,7 +30,7 @@ func eachFile(t *testing.T, dir string, test func(*testing.T, File)) {
 func TestValidManifestsAreAdmitted(t *testing.T) {
 	eachFile(t, "testdata/valid", func(t *testing.T, file File) {
 		b, problems := Load([]File{file})
-		equal(t, len(b.DataSources)+len(b.EgressSinks)+len(b.Accounts) == 1, b.DataPlane == nil)
+		equal(t, len(b.DataSources)+len(b.EgressSinks)+len(b.DataSinks)+len(b.Accounts) == 1, b.DataPlane == nil)
 		for _, p := range problems {
 			if !p.Warning() && p.Reason != ReasonSecretNotFound {
 				t.Error(p)
@@ -84,7 +84,7 @@ func TestRulesCompileOnKubernetes130(t *testing.T) {
 			check(s.Items, false)
 		}
 	}
-	for _, load := range []func() (*crdSchema, error){dataPlaneSchema, dataSourceSchema, egressSinkSchema, accountSchema} {
+	for _, load := range []func() (*crdSchema, error){dataPlaneSchema, dataSourceSchema, egressSinkSchema, dataSinkSchema, accountSchema} {
 		s, err := load()
 		if err != nil {
 			t.Fatal(err)
@@ -108,7 +108,8 @@ func TestBundleKnowsEveryPermission(t *testing.T) {
 	}
 	slices.Sort(got)
 	equal(t, got, []bundle.Permission{
-		bundle.Admin, bundle.DeltaFileAcknowledge, bundle.DeltaFileCancel, bundle.DeltaFileContentView, bundle.DeltaFileExport,
-		bundle.DeltaFileImport, bundle.DeltaFileIngress, bundle.DeltaFileMetadataView, bundle.DeltaFileMetadataWrite, bundle.DeltaFileResume,
+		bundle.Admin, bundle.DeltaFileAcknowledge, bundle.DeltaFileCancel, bundle.DeltaFileContentView, bundle.DeltaFileDelete, bundle.DeltaFileExport,
+		bundle.DeltaFileImport, bundle.DeltaFileIngress, bundle.DeltaFileMetadataView, bundle.DeltaFileMetadataWrite,
+		bundle.DeltaFileReplay, bundle.DeltaFileResume, bundle.StatusView,
 	})
 }

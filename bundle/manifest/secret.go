@@ -2,11 +2,16 @@ package manifest
 
 import (
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"unicode"
 
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/deltagate/deltagate/api/v1alpha1"
 )
 
 const kindSecret = "Secret"
@@ -52,3 +57,37 @@ func (d secretData) add(obj object, field string, decode func(string) ([]byte, e
 	}
 	return problems
 }
+
+// secret reports a Secret that is not found.
+func (c *compiler) secret(at place, name string) (map[string][]byte, bool) {
+	data, found := c.secrets(name)
+	if !found {
+		c.problems = append(c.problems, Problem{
+			Resource: at.id, Field: at.field, Reason: ReasonSecretNotFound, Secret: name, Message: fmt.Sprintf("there is no usable Secret/%s", name),
+		})
+	}
+	return data, found
+}
+
+// secretLine returns "" after reporting why the value cannot be used.
+func (c *compiler) secretLine(at place, ref v1alpha1.SecretKeyReference, trim func(string) string) string {
+	data, found := c.secret(at, ref.Name)
+	raw, hasKey := data[ref.Key]
+	switch value := trim(secretText(raw)); {
+	case !found:
+	case !hasKey:
+		c.report(at.id, at.field, ReasonSecretInvalid, fmt.Sprintf("Secret/%s has no key %q", ref.Name, ref.Key))
+	case value == "":
+		c.report(at.id, at.field, ReasonSecretInvalid, fmt.Sprintf("key %q of Secret/%s is empty", ref.Key, ref.Name))
+	case strings.ContainsFunc(value, unicode.IsControl):
+		c.report(at.id, at.field, ReasonSecretInvalid, fmt.Sprintf("key %q of Secret/%s must be one line of text", ref.Key, ref.Name))
+	default:
+		return value
+	}
+	return ""
+}
+
+// secretText drops the byte order mark that some editors save.
+func secretText(value []byte) string { return strings.TrimPrefix(string(value), "\ufeff") }
+
+func trimLineEnd(text string) string { return strings.TrimRight(text, "\r\n") }

@@ -15,7 +15,7 @@ import (
 )
 
 // ErrNoResources means that manifests define nothing that can be used.
-var ErrNoResources = errors.New("no usable DataSource, EgressSink or Account")
+var ErrNoResources = errors.New("no usable DataSource, EgressSink, DataSink or Account")
 
 const pollInterval = 500 * time.Millisecond
 
@@ -62,7 +62,7 @@ func NewWatcher(path string, log *slog.Logger) (*Watcher, *bundle.Bundle, error)
 
 // Usable reports whether any resource in b has an effect.
 func Usable(b *bundle.Bundle) bool {
-	return len(b.DataSources) > 0 || len(b.EgressSinks) > 0 ||
+	return len(b.DataSources) > 0 || len(b.EgressSinks) > 0 || len(b.DataSinks) > 0 ||
 		slices.ContainsFunc(b.Accounts, func(a bundle.Account) bool { return len(a.Permissions) > 0 })
 }
 
@@ -104,7 +104,7 @@ func (w *Watcher) poll() *bundle.Bundle {
 		w.logProblem(p)
 	}
 	w.log.Info("configuration reloaded", "path", w.path, "dataSources", len(b.DataSources),
-		"egressSinks", len(b.EgressSinks), "accounts", len(b.Accounts), "problems", len(problems))
+		"egressSinks", len(b.EgressSinks), "dataSinks", len(b.DataSinks), "accounts", len(b.Accounts), "problems", len(problems))
 	if reflect.DeepEqual(b, w.bundle) {
 		return nil
 	}
@@ -115,7 +115,7 @@ func (w *Watcher) poll() *bundle.Bundle {
 
 func (w *Watcher) noteDataPlane(b *bundle.Bundle) {
 	if b.DataPlane != nil {
-		w.log.Warn("outside a cluster only trustedProxies of a DataPlane has an effect; use --auth, --tls-cert and --data-dir")
+		w.log.Info("outside a cluster only ingress, retention and trustedProxies of a DataPlane have an effect; use --auth, --tls-cert and --data-dir")
 	}
 }
 

@@ -76,6 +76,7 @@ rules:
   resources:
   - accounts
   - dataplanes
+  - datasinks
   - datasources
   - egresssinks
   verbs:
@@ -86,6 +87,7 @@ rules:
   resources:
   - accounts/status
   - dataplanes/status
+  - datasinks/status
   - datasources/status
   - egresssinks/status
   verbs:

@@ -26,8 +26,24 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="StorageReady")].reason
       name: Storage
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Delivering")].reason
+      name: Delivery
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="SpaceAvailable")].reason
+      name: Space
+      type: string
+    - jsonPath: .status.backlog
+      name: Backlog
+      type: integer
+    - jsonPath: .status.oldest
+      name: Oldest
+      type: date
+    - jsonPath: .status.errors
+      name: Errors
+      type: integer
     - jsonPath: .status.url
       name: URL
+      priority: 1
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
@@ -183,6 +199,16 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              retention:
+                description: Retention is the age at which the sink removes a file,
+                  such as 7d. Defaults to forever.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be forever, or a duration above zero such as 72h,
+                    7d or 1d12h
+                  rule: self.matches('^(?i:forever)$') || self.matches('[1-9]') &&
+                    self.matches('^([0-9]+[wW])?([0-9]+([.][0-9]+)?[dD])?([0-9]+([.][0-9]+)?[hH])?([0-9]+([.][0-9]+)?m)?([0-9]+([.][0-9]+)?[sS])?$')
               storage:
                 default: {}
                 description: Storage is the volume, mounted at /data/deltafi/NAME.
@@ -218,9 +244,12 @@ spec:
               observedGeneration: -1
             description: Status says whether the sink's pod runs, and names its objects.
             properties:
+              backlog:
+                description: Backlog counts the deliveries that wait.
+                format: int64
+                type: integer
               conditions:
                 description: Conditions say whether the resource works, and why not.
-                  Ready sums up the others.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -283,12 +312,20 @@ spec:
               deployment:
                 description: Deployment names the Deployment whose pods take the files.
                 type: string
+              errors:
+                description: Errors counts what has failed and is not acknowledged.
+                format: int64
+                type: integer
               observedGeneration:
                 description: |-
                   ObservedGeneration is the metadata.generation that this status describes.
                   It is -1 until the operator has seen the resource.
                 format: int64
                 type: integer
+              oldest:
+                description: Oldest is when the first of their files came in.
+                format: date-time
+                type: string
               persistentVolumeClaim:
                 description: PersistentVolumeClaim names the claim that holds the
                   files. A shared store has none.

@@ -142,6 +142,9 @@ spec:
                   - DeltaFileResume
                   - DeltaFileCancel
                   - DeltaFileAcknowledge
+                  - DeltaFileReplay
+                  - DeltaFileDelete
+                  - StatusView
                   type: string
                 maxItems: 32
                 minItems: 1
@@ -181,7 +184,6 @@ spec:
             properties:
               conditions:
                 description: Conditions say whether the resource works, and why not.
-                  Ready sums up the others.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -26,6 +26,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="StorageReady")].reason
       name: Storage
       type: string
+    - jsonPath: .status.conditions[?(@.type=="SpaceAvailable")].reason
+      name: Space
+      type: string
     - jsonPath: .status.url
       name: URL
       type: string
@@ -135,6 +138,12 @@ spec:
                 - message: must be a URL such as https://gate.example.com, with no
                     user, query or fragment
                   rule: self.matches('^https?://[^/?#@[:space:][:cntrl:]]+(/[^?#[:space:][:cntrl:]]*)?$')
+              ingress:
+                default: true
+                description: |-
+                  Ingress set to false (or off) refuses all senders with 503 and stops all pulls.
+                  Stored files are still delivered. Defaults to true.
+                type: boolean
               objectStore:
                 description: ObjectStore holds the content of the files whose records
                   are in the database.
@@ -316,6 +325,31 @@ spec:
                 format: int32
                 minimum: 0
                 type: integer
+              retention:
+                description: Retention stands in for what a DataSource's own leaves
+                  unset. Defaults to forever.
+                properties:
+                  content:
+                    description: Content is the age at which a file loses its content.
+                      Its record stays.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be forever, or a duration above zero such as 72h,
+                        7d or 1d12h
+                      rule: self.matches('^(?i:forever)$') || self.matches('[1-9]')
+                        && self.matches('^([0-9]+[wW])?([0-9]+([.][0-9]+)?[dD])?([0-9]+([.][0-9]+)?[hH])?([0-9]+([.][0-9]+)?m)?([0-9]+([.][0-9]+)?[sS])?$')
+                  records:
+                    description: Records is the age at which a file loses its record,
+                      and any content with it. It is no less than content.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be forever, or a duration above zero such as 72h,
+                        7d or 1d12h
+                      rule: self.matches('^(?i:forever)$') || self.matches('[1-9]')
+                        && self.matches('^([0-9]+[wW])?([0-9]+([.][0-9]+)?[dD])?([0-9]+([.][0-9]+)?[hH])?([0-9]+([.][0-9]+)?m)?([0-9]+([.][0-9]+)?[sS])?$')
+                type: object
               storage:
                 default: {}
                 description: Storage is the volume of the embedded store, which holds
@@ -400,6 +434,45 @@ spec:
                 maxItems: 256
                 type: array
                 x-kubernetes-list-type: set
+              volumes:
+                description: Volumes are the claims that DataSources may pull files
+                  from. A change replaces the pods.
+                items:
+                  description: Volume is a claim that the data plane's pods mount
+                    for directory pulls.
+                  properties:
+                    claimName:
+                      description: 'ClaimName names a PersistentVolumeClaim, other
+                        than the store''s. It needs the label deltagate.io/use: "true".'
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    name:
+                      description: Name is what a pull calls the volume.
+                      maxLength: 63
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be lower-case letters, digits and hyphens, with
+                          no hyphen at either end
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                    readOnly:
+                      default: true
+                      description: |-
+                        ReadOnly must be false for a pull with deleteAfter. Kubernetes may then give
+                        the volume's files to the pods' group. Defaults to true.
+                      type: boolean
+                  required:
+                  - claimName
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: must not name a claim twice
+                  rule: self.all(a, self.exists_one(b, b.claimName == a.claimName))
             type: object
             x-kubernetes-validations:
             - message: database and objectStore go together; give both or neither
@@ -415,7 +488,6 @@ spec:
             properties:
               conditions:
                 description: Conditions say whether the resource works, and why not.
-                  Ready sums up the others.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -1,4 +1,4 @@
-# want: spec.colour: unknown field; expected one of aliases, maxFileSize
+# want: spec.colour: unknown field; expected one of aliases, maxErrors
 apiVersion: deltagate.io/v1alpha1
 kind: DataSource
 metadata:

@@ -1,0 +1,73 @@
+package v1alpha1
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Duration is a length of time, such as 500ms, 90s, 72h, 7d or 1d12h.
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:XValidation:rule="size(self) > 0 && self.matches('^([0-9]+[wW])?([0-9]+([.][0-9]+)?[dD])?([0-9]+([.][0-9]+)?[hH])?([0-9]+([.][0-9]+)?m)?([0-9]+([.][0-9]+)?[sS])?([0-9]+ms)?$')",message="must be a duration such as 30s, 5m, 72h, 7d or 1d12h"
+type Duration string
+
+// Age is how long something is kept: a duration such as 72h, 7d or 1d12h, or "forever". The unit m is minutes.
+// ---
+// Zero is refused because it is often meant as "off", and M because it is often meant as months.
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:XValidation:rule="self.matches('^(?i:forever)$') || self.matches('[1-9]') && self.matches('^([0-9]+[wW])?([0-9]+([.][0-9]+)?[dD])?([0-9]+([.][0-9]+)?[hH])?([0-9]+([.][0-9]+)?m)?([0-9]+([.][0-9]+)?[sS])?$')",message="must be forever, or a duration above zero such as 72h, 7d or 1d12h"
+type Age string
+
+// Forever is the Age that nothing reaches.
+const Forever Age = "forever"
+
+const longest time.Duration = math.MaxInt64
+
+var (
+	durationForm = regexp.MustCompile(`^(?:(\d+)[wW])?(?:(\d+(?:\.\d+)?)[dD])?(?:(\d+(?:\.\d+)?)[hH])?(?:(\d+(?:\.\d+)?)m)?(?:(\d+(?:\.\d+)?)[sS])?(?:(\d+)ms)?$`)
+	// durationUnits has one unit for each group of durationForm.
+	durationUnits = []time.Duration{7 * 24 * time.Hour, 24 * time.Hour, time.Hour, time.Minute, time.Second, time.Millisecond}
+)
+
+// Parse rounds up, and gives the longest time.Duration for any that is longer still.
+func (d Duration) Parse() (time.Duration, error) {
+	groups := durationForm.FindStringSubmatch(string(d))
+	if d == "" || groups == nil {
+		return 0, fmt.Errorf("%.40q must be a duration such as 30s, 5m, 72h, 7d or 1d12h", d)
+	}
+	var sum float64
+	for i, unit := range durationUnits {
+		count, _ := strconv.ParseFloat(groups[i+1], 64) // zero if absent, infinite if huge
+		sum += count * float64(unit)
+	}
+	if sum >= float64(longest) {
+		return longest, nil
+	}
+	return time.Duration(math.Ceil(sum)), nil
+}
+
+// Parse gives the longest time.Duration for "forever".
+func (a Age) Parse() (time.Duration, error) {
+	if strings.EqualFold(string(a), string(Forever)) {
+		return longest, nil
+	}
+	age, err := Duration(a).Parse()
+	if err != nil || age == 0 || strings.HasSuffix(string(a), "ms") {
+		return 0, fmt.Errorf("%.40q must be forever, or a duration above zero such as 72h, 7d or 1d12h", a)
+	}
+	return age, nil
+}
+
+// Retention deletes files by age. It spares those that wait for delivery or have an unacknowledged error.
+type Retention struct {
+	// Content is the age at which a file loses its content. Its record stays.
+	// +optional
+	Content Age `json:"content,omitempty"`
+
+	// Records is the age at which a file loses its record, and any content with it. It is no less than content.
+	// +optional
+	Records Age `json:"records,omitempty"`
+}

@@ -1,0 +1,7 @@
+# want: must be a relative path
+apiVersion: deltagate.io/v1alpha1
+kind: DataSource
+metadata:
+  name: a
+spec:
+  pull: {schedule: "@daily", directory: {volume: v, subPath: in/../..}}
