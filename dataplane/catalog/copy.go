@@ -8,7 +8,7 @@ import (
 )
 
 // copied lists the tables that hold a store's state, beside its identity.
-var copied = []string{"files", "deliveries", "imports", "imported_objects", "receipts", "stale_objects", "retentions", "activity"}
+var copied = []string{"files", "deliveries", "imports", "imported_objects", "receipts", "stale_objects", "retentions", "activity", "pulls", "originals"}
 
 // One statement of a copy holds at most this much.
 const (

@@ -35,6 +35,8 @@ type intake struct {
 	// fingerprint is nil without an Idempotency-Key: hashing costs bandwidth.
 	fingerprint hash.Hash
 	tabs        map[*source]*tab
+	// onCredit is for a pull, which has waited for the rate limit already.
+	onCredit bool
 	// repeat is set once the request is known to store nothing.
 	repeat bool
 }

@@ -62,6 +62,18 @@ func (l *limiter) wait(c cost) time.Duration {
 	return time.Duration(min(math.Ceil(periods*float64(l.limit.Per)), longest))
 }
 
+func (l *limiter) left() cost {
+	l.lock()
+	defer l.mu.Unlock()
+	left := l.tokens
+	for i, burst := range l.burst {
+		if burst == 0 {
+			left[i] = unknown
+		}
+	}
+	return left
+}
+
 // tab is what one request has taken from a limiter. It pays as it learns its
 // size. Once it has met a full bucket it may run into debt, or a request
 // larger than the bucket could never come in.

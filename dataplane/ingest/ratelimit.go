@@ -70,7 +70,7 @@ func (in *intake) pay(src *source, body io.Reader, size int64) (io.Reader, error
 		if in.tabs == nil {
 			in.tabs = map[*source]*tab{}
 		}
-		t = &tab{limiter: src.limiter}
+		t = &tab{limiter: src.limiter, credit: [...]bool{in.onCredit, in.onCredit}}
 		in.tabs[src] = t
 	}
 	charge := func(c cost) error {

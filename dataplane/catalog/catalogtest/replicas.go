@@ -32,7 +32,7 @@ func (f *fixture) together(work func(*catalog.Catalog) error) {
 func startTogether(f *fixture) {
 	if f.catalog.Shared() {
 		f.update(func(tx *catalog.Tx) error {
-			_, err := tx.Exec(`DROP TABLE identity, files, deliveries, imports, imported_objects, receipts, stale_objects, retentions, activity, schema_versions`)
+			_, err := tx.Exec(`DROP TABLE identity, files, deliveries, imports, imported_objects, receipts, stale_objects, retentions, activity, pulls, originals, schema_versions`)
 			return err
 		})
 	}

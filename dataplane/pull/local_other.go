@@ -1,0 +1,5 @@
+//go:build !linux
+
+package pull
+
+func isLocal(int) bool { return false }
