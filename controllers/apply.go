@@ -98,6 +98,7 @@ func apply[T client.Object](ctx context.Context, p *pass, o owner, wish T) (T, v
 
 	generation := current.GetGeneration()
 	if err := p.serverSideApply(ctx, wish, current); err != nil {
+		p.applying[id] = p.applied[id] // so that the next try still counts as an update
 		return current, p.failed("apply", wish, err)
 	}
 	p.applying[id] = application{before.wish, current.GetResourceVersion()}

@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -12,16 +11,18 @@ import (
 
 // configuration is the bundle, and what is wrong with the resources that it was made of.
 type configuration struct {
-	bundle   *bundle.Bundle
+	bundle *bundle.Bundle
+	// previous is the one that was published before it.
+	previous *bundle.Bundle
 	problems map[manifest.ID][]manifest.Problem
 	// tooLarge holds the resources whose spec did not fit.
 	tooLarge map[manifest.ID]bool
 }
 
 // compile leaves out a sink without an address, which the data plane would run itself.
-func (p *pass) compile(sinks map[string]sinkAddress) *configuration {
-	resources := p.resources
-	resources.Cluster = &manifest.Cluster{}
+func (p *pass) compile(sinks map[string]sinkAddress, volumes pullVolumes) *configuration {
+	resources, previous := p.resources, p.published()
+	resources.Cluster, resources.LastGood = p.cluster(volumes), previous.DataSources
 	resources.EgressSinks = slices.DeleteFunc(slices.Clone(resources.EgressSinks), func(sink *v1alpha1.EgressSink) bool {
 		return sinks[sink.Name] == sinkAddress{}
 	})
@@ -32,20 +33,27 @@ func (p *pass) compile(sinks map[string]sinkAddress) *configuration {
 	for i, sink := range b.EgressSinks {
 		b.EgressSinks[i].URL, b.EgressSinks[i].Token = sinks[sink.Name].url, sinks[sink.Name].token
 	}
-	config := &configuration{bundle: b, problems: map[manifest.ID][]manifest.Problem{}}
+	config := &configuration{bundle: b, previous: previous, problems: map[manifest.ID][]manifest.Problem{}}
 	for _, problem := range problems {
+		// Compilation cannot tell a missing Secret from one without the label.
+		if problem.Secret != "" {
+			_, v := p.secret(problem.Secret)
+			problem.Reason, problem.Message = manifest.Reason(v.reason), v.message
+		}
 		config.problems[problem.Resource] = append(config.problems[problem.Resource], problem)
 	}
 	return config
 }
 
-// verdict lists all problems of a resource, under the reason of the first that keeps it from working.
+// verdict lists all problems of a resource, errors first, under the reason of the first that keeps it from working.
 func (c *configuration) verdict(id manifest.ID) verdict {
 	var v verdict
 	var messages []string
-	for _, problem := range c.problems[id] {
-		// A source whose files only wait does not work as written.
-		works := problem.Warning() && problem.Reason != manifest.ReasonSinkNotFound
+	warnings := slices.DeleteFunc(slices.Clone(c.problems[id]), func(p manifest.Problem) bool { return !p.Warning() })
+	failures := slices.DeleteFunc(slices.Clone(c.problems[id]), manifest.Problem.Warning)
+	for _, problem := range slices.Concat(failures, warnings) {
+		// A source whose files or pull only wait does not work as written.
+		works := problem.Warning() && problem.Reason != manifest.ReasonSinkNotFound && problem.Reason != manifest.ReasonVolumeNotFound
 		if v.reason == "" || v.works && !works {
 			v = verdict{reason: string(problem.Reason), works: works}
 		}
@@ -83,9 +91,27 @@ func (p *pass) inEffect(id manifest.ID, config *configuration, plane planeState)
 func (p *pass) reportDataSources(config *configuration, plane planeState) {
 	for _, source := range p.resources.DataSources {
 		id := manifest.ID{Kind: v1alpha1.KindDataSource, Name: source.Name}
+		serving := p.inEffect(id, config, plane)
+		if slices.ContainsFunc(config.problems[id], func(p manifest.Problem) bool { return p.Reason == manifest.ReasonInvalid }) {
+			serving = trouble(manifest.ReasonInvalid, "this spec is not in effect; the last good one stays, if there was any, and retention deletes nothing meanwhile")
+		}
+		if !p.soonOver(serving) {
+			u := p.updateStatus(source, &source.Status.Status)
+			u.moveTo(&source.Status.EndpointStatus, plane.endpoint)
+			u.set(v1alpha1.ConditionReady, worst(config.verdict(id), serving))
+			u.set(v1alpha1.ConditionServing, serving)
+			u.sourceFlow(p.report, source)
+		}
+	}
+}
+
+func (p *pass) reportDataSinks(config *configuration, plane planeState) {
+	for _, sink := range p.resources.DataSinks {
+		id := manifest.ID{Kind: v1alpha1.KindDataSink, Name: sink.Name}
 		if serving := p.inEffect(id, config, plane); !p.soonOver(serving) {
-			p.report(source, &source.Status.EndpointStatus, plane.endpoint,
-				finding{v1alpha1.ConditionReady, worst(config.verdict(id), serving)}, finding{v1alpha1.ConditionServing, serving})
+			u := p.updateStatus(sink, &sink.Status.Status)
+			u.set(v1alpha1.ConditionReady, worst(config.verdict(id), serving))
+			u.sinkFlow(p.report, id, &sink.Status.Flow)
 		}
 	}
 }
@@ -93,14 +119,8 @@ func (p *pass) reportDataSources(config *configuration, plane planeState) {
 func (p *pass) reportAccounts(config *configuration, plane planeState) {
 	for _, account := range p.resources.Accounts {
 		id := manifest.ID{Kind: v1alpha1.KindAccount, Name: account.Name}
-		// Compilation cannot tell a missing Secret from one without the label.
-		var secret verdict
-		if ref := cmp.Or(account.Spec.TokenSecretRef, account.Spec.PasswordSecretRef); ref != nil {
-			_, secret = p.secret(ref.Name)
-		}
-		serving := p.inEffect(id, config, plane)
-		if !p.soonOver(serving) {
-			p.reportConditions(account, &account.Status, false, finding{v1alpha1.ConditionReady, worst(secret, config.verdict(id), serving)})
+		if serving := p.inEffect(id, config, plane); !p.soonOver(serving) {
+			p.updateStatus(account, &account.Status).set(v1alpha1.ConditionReady, worst(config.verdict(id), serving))
 		}
 	}
 }

@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/deltagate/deltagate/api/v1alpha1"
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/bundle/manifest"
 	"github.com/deltagate/deltagate/controllers/objects"
 )
+
+// operatorAccount is no DNS label, so no Account resource can share it.
+const operatorAccount = "system:operator"
 
 // planeState is what the status of other resources takes from the data plane.
 type planeState struct {
@@ -18,19 +23,17 @@ type planeState struct {
 }
 
 // dataPlane publishes the bundle whatever else is wrong, because it may hold a revocation.
-func (p *pass) dataPlane(ctx context.Context, config *configuration) planeState {
+func (p *pass) dataPlane(ctx context.Context, config *configuration, volumes pullVolumes) planeState {
 	plane := p.resources.DataPlane
 	if plane == nil {
+		p.poller.follow(reporters{})
 		return planeState{down: trouble(v1alpha1.ReasonNoDataPlane, "this namespace has no DataPlane/%s", v1alpha1.DataPlaneName)}
 	}
 	build := objects.ForDataPlane(plane)
 	o := owner{build.Owner, plane}
 
-	token, hasAdmin := p.token(ctx, o, build.AdminSecret())
-	if hasAdmin.ok() {
-		config.bundle.Accounts = append(config.bundle.Accounts,
-			bundle.Account{Name: bundle.AdminAccount, Permissions: []bundle.Permission{bundle.Admin}, TokenSHA256: bundle.HashSecret(token)})
-	}
+	_, hasAdmin := p.systemAccount(ctx, o, build.AdminSecret(), config.bundle, bundle.AdminAccount, bundle.Admin)
+	viewerToken, hasViewer := p.systemAccount(ctx, o, build.StatusSecret(), config.bundle, operatorAccount, bundle.StatusView)
 	published := p.publish(ctx, o, build, config)
 	store := p.store(ctx, o, build)
 
@@ -46,7 +49,7 @@ func (p *pass) dataPlane(ctx context.Context, config *configuration) planeState 
 	stopped := *plane.Spec.Replicas == 0
 	if held.ok() {
 		_, exposed = apply(ctx, p, o, build.Service())
-		deployed = p.deploy(ctx, o, build.Deployment(p.runtime, store.credentialsHash), store.storage)
+		deployed = p.deploy(ctx, o, build.Deployment(p.runtime, store.credentialsHash, volumes.usable), store.storage)
 		if build.Shared() {
 			_, guarded = apply(ctx, p, o, build.DisruptionBudget())
 		}
@@ -55,18 +58,21 @@ func (p *pass) dataPlane(ctx context.Context, config *configuration) planeState 
 		deployed = p.stop(ctx, o)
 	}
 	serving, current := p.followRollout(ctx, p.podsOf(o))
+	p.poller.follow(p.rollout.reporters(viewerToken))
 	if stopped {
 		serving = p.stopping(o)
 	}
 
 	problem := config.verdict(manifest.ID{Kind: v1alpha1.KindDataPlane, Name: plane.Name})
-	ready := worst(published, exposed, held, deployed, guarded, hasAdmin, problem, config.overflow(), serving, current)
+	ready := worst(published, exposed, held, deployed, guarded, hasAdmin, hasViewer, problem, volumes.refused, config.overflow(), serving, current)
 	state := planeState{endpoint: endpoint(o, build.URL())}
 	state.endpoint.PersistentVolumeClaim = store.inUse.claim
-	moved := moveTo(&plane.Status.EndpointStatus, state.endpoint) || plane.Status.Store != store.inUse.store
-	plane.Status.Store = store.inUse.store
-	p.reportConditions(plane, &plane.Status.Status, moved,
-		finding{v1alpha1.ConditionReady, ready}, finding{v1alpha1.ConditionStorageReady, store.verdict()})
+	u := p.updateStatus(plane, &plane.Status.Status)
+	u.changed, plane.Status.Store = plane.Status.Store != store.inUse.store, store.inUse.store
+	u.moveTo(&plane.Status.EndpointStatus, state.endpoint)
+	u.set(v1alpha1.ConditionReady, ready)
+	u.set(v1alpha1.ConditionStorageReady, store.verdict())
+	u.storeSpace(p.report, store.inUse.store == v1alpha1.StoreEmbedded)
 
 	// A spec that cannot be rolled out leaves the running pods serving.
 	if !cmp.Or(published, serving).ok() || exposed.reason == v1alpha1.ReasonNotOwned {
@@ -75,16 +81,30 @@ func (p *pass) dataPlane(ctx context.Context, config *configuration) planeState 
 	return state
 }
 
-// publish writes the bundle, less what does not fit in a Secret.
-func (p *pass) publish(ctx context.Context, o owner, build objects.DataPlane, config *configuration) verdict {
-	previous := &bundle.Bundle{}
-	if secret := p.secrets[objects.BundleSecretName]; secret != nil && o.Made(secret) {
-		if decoded, err := bundle.Decode(secret.Data[objects.BundleKey]); err == nil {
-			previous = decoded
-			p.rollout.remember(previous)
+// systemAccount adds an account to the bundle whose token is in a Secret that the operator fills.
+func (p *pass) systemAccount(ctx context.Context, o owner, secret *corev1.Secret, b *bundle.Bundle, name string, may bundle.Permission) (string, verdict) {
+	token, v := p.token(ctx, o, secret)
+	if v.ok() {
+		b.Accounts = append(b.Accounts, bundle.Account{Name: name, Permissions: []bundle.Permission{may}, TokenSHA256: bundle.HashSecret(token)})
+	}
+	return token, v
+}
+
+// published returns the bundle that the operator last wrote, or an empty one.
+func (p *pass) published() *bundle.Bundle {
+	secret, plane := p.secrets[objects.BundleSecretName], p.resources.DataPlane
+	if secret != nil && plane != nil && objects.ForDataPlane(plane).Made(secret) {
+		if b, err := bundle.Decode(secret.Data[objects.BundleKey]); err == nil {
+			p.rollout.remember(b)
+			return b
 		}
 	}
-	config.tooLarge = fit(config.bundle, previous, bundleLimit)
+	return &bundle.Bundle{}
+}
+
+// publish writes the bundle, less what does not fit in a Secret.
+func (p *pass) publish(ctx context.Context, o owner, build objects.DataPlane, config *configuration) verdict {
+	config.tooLarge = fit(config.bundle, config.previous, bundleLimit)
 	file, err := config.bundle.Encode()
 	if err != nil {
 		return p.failed("encode", build.BundleSecret(nil), err)

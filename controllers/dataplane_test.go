@@ -56,7 +56,7 @@ func TestPassWithNothingToDoWritesNothing(t *testing.T) {
 	s.runPlane("")
 	// A Secret's label changes this Account's status and nothing else, so it shows when a pass is over.
 	s.set("Account/marker", "permissions: [Admin], tokenSecretRef: {name: marker, key: token}")
-	s.load(func(b *bundle.Bundle) bool { return len(b.Accounts) == 2 })
+	s.load(func(b *bundle.Bundle) bool { return len(b.Accounts) == 3 })
 	s.want(plane, ready)
 	pass := func() {
 		s.setSecret("marker", false, "")
@@ -93,7 +93,7 @@ func TestProblemsBetweenResources(t *testing.T) {
 	s.set("Account/early", "permissions: [Admin], dataSources: [d], networks: [192.0.2.1]")
 	b := s.admitted("early", bundle.AdminAccount)
 	equal(s, "the proxies", fmt.Sprint(b.DataPlane.TrustedProxies), "[10.0.0.0/8]")
-	s.load(func(b *bundle.Bundle) bool { return len(b.DataSources) == 3 && len(b.Accounts) == 2 })
+	s.load(func(b *bundle.Bundle) bool { return len(b.DataSources) == 3 && len(b.Accounts) == 3 })
 
 	s.want("DataSource/a", ready)
 	s.want("DataSource/b", "Ready=False/AliasConflict", "DataSource/a")
@@ -138,7 +138,7 @@ func TestAdminToken(t *testing.T) {
 	s := newSite(t)
 	isAdmin := func(token []byte) {
 		s.published(func(b *bundle.Bundle) bool {
-			return len(token) > 0 && len(b.Accounts) == 1 && b.Accounts[0].TokenSHA256 == bundle.HashSecret(string(token))
+			return len(token) > 0 && len(b.Accounts) == 2 && b.Accounts[0].TokenSHA256 == bundle.HashSecret(string(token))
 		})
 	}
 	s.setSecret("deltagate-admin", false, "token: theirs")

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/deltagate/deltagate/api/v1alpha1"
+	"github.com/deltagate/deltagate/bundle/manifest"
 	"github.com/deltagate/deltagate/controllers/objects"
 )
 
@@ -26,12 +27,17 @@ func (p *pass) egressSink(ctx context.Context, sink *v1alpha1.EgressSink) (_ sin
 	build := objects.ForEgressSink(sink)
 	o := owner{build.Owner, sink}
 
+	u := p.updateStatus(sink, &sink.Status.Status)
+	// The conditions that the operator works out come first in a new status.
+	defer u.sinkFlow(p.report, manifest.ID{Kind: v1alpha1.KindEgressSink, Name: sink.Name}, &sink.Status.Flow)
+
 	service, exposed := apply(ctx, p, o, build.Service())
 	if exposed.reason == v1alpha1.ReasonNotOwned {
 		// The name is taken, as by a DeltaFi. Its Service must get neither files
 		// nor a token, and a claim that was made now would stay for good.
-		p.report(sink, &sink.Status.EndpointStatus, v1alpha1.EndpointStatus{},
-			finding{v1alpha1.ConditionReady, exposed}, finding{v1alpha1.ConditionStorageReady, exposed})
+		u.moveTo(&sink.Status.EndpointStatus, v1alpha1.EndpointStatus{})
+		u.set(v1alpha1.ConditionReady, exposed)
+		u.set(v1alpha1.ConditionStorageReady, exposed)
 		return sinkAddress{}, false
 	}
 	token, hasToken := p.token(ctx, o, build.TokenSecret())
@@ -41,7 +47,8 @@ func (p *pass) egressSink(ctx context.Context, sink *v1alpha1.EgressSink) (_ sin
 		ready = p.deploy(ctx, o, build.Deployment(p.runtime, token), volume)
 	}
 
-	p.report(sink, &sink.Status.EndpointStatus, endpoint(o, build.URL()),
-		finding{v1alpha1.ConditionReady, ready}, finding{v1alpha1.ConditionStorageReady, volume.verdict()})
+	u.moveTo(&sink.Status.EndpointStatus, endpoint(o, build.URL()))
+	u.set(v1alpha1.ConditionReady, ready)
+	u.set(v1alpha1.ConditionStorageReady, volume.verdict())
 	return sinkAddress{build.APIURL(), token}, hasToken.ok() && o.Made(service)
 }

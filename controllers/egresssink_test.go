@@ -17,7 +17,7 @@ func container(d *appsv1.Deployment) corev1.Container { return d.Spec.Template.S
 func TestSinkGetsDeltaFisObjects(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.set(sink, `dropMetadata: true, pod: {resources: {limits: {memory: 1Gi}}, tolerations: [{key: disk, operator: Exists}],
+	s.set(sink, `dropMetadata: true, retention: 7d, pod: {resources: {limits: {memory: 1Gi}}, tolerations: [{key: disk, operator: Exists}],
 		nodeSelector: {zone: z, node-role.deltafi.org/storage: "false"}, labels: {team: t, app.kubernetes.io/name: other}}`)
 	s.want(sink, "Ready=False/ClaimUnbound", "deltafi-a")
 	pod := s.run("deltafi-a")
@@ -28,6 +28,7 @@ func TestSinkGetsDeltaFisObjects(t *testing.T) {
 	c := pod.Spec.Containers[0]
 	equal(s, "the mount", c.VolumeMounts[0].MountPath, "/data/deltafi/a")
 	equal(s, "dropping", slices.Contains(c.Args, "--drop-metadata=true"), true)
+	equal(s, "the retention", slices.Contains(c.Args, "--retention=7d"), true)
 	equal(s, "the limit", c.Resources.Limits.Memory().String(), "1Gi")
 	equal(s, "the selector", pod.Spec.NodeSelector, map[string]string{"zone": "z", "node-role.deltafi.org/storage": "true"})
 	equal(s, "the toleration", pod.Spec.Tolerations[0].Key, "disk")

@@ -32,6 +32,10 @@ func sinkID(s bundle.EgressSink) manifest.ID {
 	return manifest.ID{Kind: v1alpha1.KindEgressSink, Name: s.Name}
 }
 
+func dataSinkID(s bundle.DataSink) manifest.ID {
+	return manifest.ID{Kind: v1alpha1.KindDataSink, Name: s.Name}
+}
+
 func accountID(a bundle.Account) manifest.ID {
 	return manifest.ID{Kind: v1alpha1.KindAccount, Name: a.Name}
 }
@@ -40,6 +44,7 @@ func entriesOf(b *bundle.Bundle) entries {
 	all := entries{}
 	addEntries(all, b.DataSources, sourceID)
 	addEntries(all, b.EgressSinks, sinkID)
+	addEntries(all, b.DataSinks, dataSinkID)
 	addEntries(all, b.Accounts, accountID)
 	return all
 }
@@ -53,7 +58,7 @@ func addEntries[T any](all entries, list []T, id func(T) manifest.ID) {
 
 // fit undoes as few changes in next as keep its entries within limit, the largest
 // first, and returns whose they are. Such a DataSource stays as it was published.
-// Any other resource is left out, so that no Account falls back.
+// Any other resource is left out, so that no credential falls back.
 func fit(next, published *bundle.Bundle, limit int) map[manifest.ID]bool {
 	now, before := entriesOf(next), entriesOf(published)
 	fallback := func(id manifest.ID) int {
@@ -76,11 +81,15 @@ func fit(next, published *bundle.Bundle, limit int) map[manifest.ID]bool {
 	for _, id := range changed {
 		if size > limit {
 			size, undone[id] = size-now[id].size+fallback(id), true
+			if id.Kind == v1alpha1.KindDataSource {
+				manifest.SuspendDefaultRetention(next)
+			}
 		}
 	}
 
 	next.Accounts = slices.DeleteFunc(next.Accounts, func(a bundle.Account) bool { return undone[accountID(a)] })
 	next.EgressSinks = slices.DeleteFunc(next.EgressSinks, func(s bundle.EgressSink) bool { return undone[sinkID(s)] })
+	next.DataSinks = slices.DeleteFunc(next.DataSinks, func(s bundle.DataSink) bool { return undone[dataSinkID(s)] })
 	next.DataSources = restore(next.DataSources, published.DataSources, undone)
 	return undone
 }
@@ -95,6 +104,9 @@ func restore(next, published []bundle.DataSource, undone map[manifest.ID]bool) [
 		if previous, existed := old[source.Name]; !undone[sourceID(source)] {
 			out = append(out, source)
 		} else if existed {
+			// With the default suspended, no retention of its own keeps every file.
+			previous = manifest.FallBack(previous, source)
+			previous.Retention = bundle.Retention{}
 			// An alias that the source has given up may be another's by now.
 			previous.Aliases = slices.DeleteFunc(slices.Clone(previous.Aliases), func(alias string) bool { return !slices.Contains(source.Aliases, alias) })
 			out = append(out, previous)

@@ -206,13 +206,13 @@ func sources(n int) func(*bundle.Bundle) bool {
 	return func(b *bundle.Bundle) bool { return len(b.DataSources) == n }
 }
 
-// admitted waits until the published bundle has just these accounts with permissions, and loads it.
+// admitted waits until the published bundle has just these accounts with permissions besides the operator's, and loads it.
 func (s *site) admitted(names ...string) *bundle.Bundle {
 	s.t.Helper()
 	return s.load(func(b *bundle.Bundle) bool {
 		var got []string
 		for _, account := range b.Accounts {
-			if len(account.Permissions) > 0 {
+			if len(account.Permissions) > 0 && account.Name != "system:operator" {
 				got = append(got, account.Name)
 			}
 		}

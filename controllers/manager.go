@@ -3,6 +3,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/deltagate/deltagate/api/v1alpha1"
 	"github.com/deltagate/deltagate/controllers/objects"
@@ -62,7 +64,9 @@ type Options struct {
 	LeaderElection               bool
 	// Pods carries the requests to the data plane's pods.
 	Pods http.RoundTripper
-	Log  *slog.Logger
+	// ReportInterval is how often a pod is asked for backlogs and errors. Zero means 15 s.
+	ReportInterval time.Duration
+	Log            *slog.Logger
 }
 
 // NewScheme knows the kinds that the operator handles.
@@ -138,11 +142,18 @@ func watch(mgr manager.Manager, options Options) error {
 		UpdateFunc: func(_ context.Context, _ event.UpdateEvent, q queue) { q.AddAfter(request, gather) },
 		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { q.AddAfter(request, gather) },
 	}
+	pods := &http.Client{Transport: options.Pods, CheckRedirect: noRedirects}
+	poller := newPoller(pods, cmp.Or(options.ReportInterval, defaultReportInterval), options.Log)
+	if err := mgr.Add(poller); err != nil {
+		return err
+	}
+	reported := handler.TypedEnqueueRequestsFromMapFunc(func(context.Context, *report) []reconcile.Request { return []reconcile.Request{request} })
 	b := builder.ControllerManagedBy(mgr).Named("deltagate").
 		WithOptions(controller.Options{
 			SkipNameValidation: new(true), // a process may call Run more than once
 			RateLimiter:        workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](gather, time.Minute),
 		}).
+		WatchesRawSource(source.Channel(poller.news, reported)).
 		WatchesMetadata(nodeMetadata(), changed, builder.WithPredicates(predicate.LabelChangedPredicate{}))
 	for _, kind := range []client.Object{
 		&v1alpha1.DataPlane{}, &v1alpha1.DataSource{}, &v1alpha1.EgressSink{}, &v1alpha1.DataSink{}, &v1alpha1.Account{},
@@ -154,6 +165,6 @@ func watch(mgr manager.Manager, options Options) error {
 	return b.Complete(&reconciler{
 		client: client.WithFieldOwner(mgr.GetClient(), objects.Manager), live: mgr.GetAPIReader(),
 		events: mgr.GetEventRecorder(objects.Manager), runtime: options.Runtime,
-		rollout: rollout{http: &http.Client{Transport: options.Pods, Timeout: askTimeout, CheckRedirect: noRedirects}},
+		rollout: rollout{http: pods}, poller: poller,
 	})
 }

@@ -31,6 +31,8 @@ type reconciler struct {
 
 	applied map[objectID]application
 	rollout rollout
+	poller  *poller
+	drifts  driftBudget
 }
 
 // pass is one look at the whole namespace. A step that fails holds up only its own resource.
@@ -42,9 +44,11 @@ type pass struct {
 	secrets     map[string]*corev1.Secret
 	pods        []corev1.Pod
 	storageNode bool
+	// report is nil until the poller has something to say.
+	report *report
 
 	applying map[objectID]application
-	statuses []statusChange
+	statuses []*statusUpdate
 	// errs are the failures that a later pass may not have.
 	errs []error
 	// again is when to look again though nothing changes; zero means never.
@@ -53,13 +57,15 @@ type pass struct {
 
 // Reconcile makes the sinks, then the bundle that addresses them, then the data plane that runs it.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	p := &pass{reconciler: r, namespace: request.Namespace, applying: map[objectID]application{}}
+	p := &pass{reconciler: r, namespace: request.Namespace, report: r.poller.latest.Load(), applying: map[objectID]application{}}
 	if err := p.read(ctx); err != nil {
 		return reconcile.Result{}, fmt.Errorf("read the namespace: %w", err)
 	}
 	sinks := p.egressSinks(ctx)
-	config := p.compile(sinks)
-	plane := p.dataPlane(ctx, config)
+	volumes := p.pullVolumes(ctx)
+	config := p.compile(sinks, volumes)
+	plane := p.dataPlane(ctx, config, volumes)
+	p.reportDataSinks(config, plane)
 	p.reportDataSources(config, plane)
 	p.reportAccounts(config, plane)
 	p.writeStatuses(ctx)

@@ -46,6 +46,8 @@ type rollout struct {
 	// digest and version are those of the published bundle and its Secret.
 	digest, version string
 	since           time.Time
+	// loaded is the last digest that every pod reported.
+	loaded string
 	// history holds the entries of recent bundles, and order their digests, oldest first.
 	history map[string]entries
 	order   []string
@@ -53,6 +55,8 @@ type rollout struct {
 }
 
 type podState struct {
+	// address is the URL of its metrics port.
+	address string
 	// digest is that of the bundle which the pod last reported.
 	digest string
 	err    error
@@ -153,30 +157,50 @@ func podReady(pod *corev1.Pod) bool {
 
 // ask keeps a pod's last answer if it gives none, so that one lost request changes no status.
 func (r *rollout) ask(ctx context.Context, pod *corev1.Pod, state *podState) {
-	digest, err := r.get(ctx, "http://"+net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(objects.MetricsPort))+bundle.DigestPath)
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	state.address = "http://" + net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(objects.MetricsPort))
+	digest, err := get(ctx, r.http, state.address+bundle.DigestPath, "", 128)
 	if err != nil && state.err == nil {
 		log.FromContext(ctx).Error(err, "cannot ask a pod for its bundle", "pod", pod.Name)
 	}
 	if state.err = err; err == nil {
-		state.digest = digest
+		state.digest = strings.TrimSpace(string(digest))
 	}
 }
 
-func (r *rollout) get(ctx context.Context, url string) (string, error) {
+// get sends the token, if there is one, and reads at most limit bytes.
+func get(ctx context.Context, client *http.Client, url, token string, limit int64) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	response, err := r.http.Do(request)
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := client.Do(request)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s answers %s", url, response.Status)
+		return nil, fmt.Errorf("%s answers %s", url, response.Status)
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, 128))
-	return strings.TrimSpace(string(body)), err
+	return io.ReadAll(io.LimitReader(response.Body, limit))
+}
+
+// reporters lists the ready pods.
+func (r *rollout) reporters(token string) reporters {
+	var addresses []string
+	everywhere := len(r.pods) > 0
+	for _, pod := range r.pods {
+		addresses, everywhere = append(addresses, pod.address), everywhere && pod.digest == r.digest
+	}
+	if everywhere {
+		r.loaded = r.digest
+	}
+	slices.Sort(addresses)
+	return reporters{addresses, token, r.loaded}
 }
 
 func (p *pass) refresh(ctx context.Context, pod *corev1.Pod, state *podState) {

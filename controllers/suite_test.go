@@ -1,7 +1,9 @@
 package controllers_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/api/v1alpha1"
 	"github.com/deltagate/deltagate/controllers"
 	"github.com/deltagate/deltagate/controllers/objects"
@@ -79,6 +83,12 @@ type site struct {
 	writes atomic.Int64
 	// loaded is what the data plane's pod reports. With nil it cannot be reached.
 	loaded atomic.Pointer[string]
+	// report is its status. With nil it gives none.
+	report atomic.Pointer[func() api.Status]
+	// reports counts the requests for that, and token is the last one's.
+	reports  atomic.Int64
+	token    atomic.Pointer[string]
+	interval time.Duration
 }
 
 // newNamespace has no operator yet.
@@ -94,9 +104,12 @@ func newNamespace(t *testing.T) *site {
 	return s
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t *testing.T) *site { return newPolledSite(t, time.Hour) }
+
+func newPolledSite(t *testing.T, interval time.Duration) *site {
 	t.Helper()
 	s := newNamespace(t)
+	s.interval = interval
 	roles, err := os.ReadFile("../config/rbac/role.yaml")
 	s.must(err)
 	s.apply(string(roles))
@@ -130,7 +143,7 @@ func (s *site) startOperator(image string) (stop func()) {
 	go func() {
 		done <- controllers.Run(ctx, config, controllers.Options{
 			Namespace: s.namespace, Runtime: objects.Runtime{Image: image, PullSecrets: []string{"registry"}},
-			MetricsAddress: "0", LeaderElection: true, Pods: roundTripper(s.answerAsPod), Log: slog.New(slog.DiscardHandler),
+			ReportInterval: s.interval, MetricsAddress: "0", LeaderElection: true, Pods: roundTripper(s.answerAsPod), Log: slog.New(slog.DiscardHandler),
 		})
 	}()
 	stop = sync.OnceFunc(func() {
@@ -144,6 +157,14 @@ func (s *site) startOperator(image string) (stop func()) {
 }
 
 func (s *site) answerAsPod(r *http.Request) (*http.Response, error) {
+	if r.URL.String() == "http://"+podIP+":9090/api/v2/status" {
+		s.reports.Add(1)
+		s.token.Store(new(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")))
+		if report := s.report.Load(); report != nil {
+			text, err := json.Marshal((*report)())
+			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(text))}, err
+		}
+	}
 	digest := s.loaded.Load()
 	if digest == nil || r.URL.String() != "http://"+podIP+":9090/bundle" {
 		return nil, errors.New("no route to host")

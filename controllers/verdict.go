@@ -39,22 +39,29 @@ const maxMessage = 1024
 func (v verdict) condition(conditionType string, generation int64) metav1.Condition {
 	c := metav1.Condition{
 		Type: conditionType, Status: metav1.ConditionFalse, ObservedGeneration: generation,
-		Reason: cmp.Or(v.reason, v1alpha1.ReasonReady), Message: v.message,
+		Reason: cmp.Or(v.reason, v1alpha1.ReasonReady), Message: shorten(v.message),
 	}
 	if v.ok() {
 		c.Status = metav1.ConditionTrue
-	}
-	if len(c.Message) > maxMessage {
-		c.Message = strings.ToValidUTF8(c.Message[:maxMessage-len("...")], "") + "..."
+	} else if v.reason == v1alpha1.ReasonNoReport {
+		c.Status = metav1.ConditionUnknown
 	}
 	return c
 }
 
+func shorten(message string) string {
+	if len(message) <= maxMessage {
+		return message
+	}
+	return strings.ToValidUTF8(message[:maxMessage-len("...")], "") + "..."
+}
+
 // alarming reports whether a reason deserves a warning. The others are part of
-// any start or stop, or repeat on every resource what the DataPlane says once.
+// any start or stop, were asked for, or repeat what is said elsewhere.
 func alarming(reason string) bool {
 	return !slices.Contains([]string{
 		"", v1alpha1.ReasonReady, v1alpha1.ReasonPropagating, v1alpha1.ReasonStarting, v1alpha1.ReasonResizing,
 		v1alpha1.ReasonClaimUnbound, v1alpha1.ReasonDataPlaneNotReady, v1alpha1.ReasonNoDataPlane, v1alpha1.ReasonStopping, v1alpha1.ReasonStopped,
+		v1alpha1.ReasonPaused, v1alpha1.ReasonIngressOff, v1alpha1.ReasonNotConfigured, v1alpha1.ReasonNoReport,
 	}, reason)
 }

@@ -53,6 +53,7 @@ const (
 	ReasonClaimIsStore       = "ClaimIsStore"
 	ReasonPaused             = "Paused"
 	ReasonRefusing           = "Refusing"
+	ReasonIngressOff         = "IngressOff"
 	ReasonSinkDown           = "SinkDown"
 	ReasonNotConfigured      = "NotConfigured"
 	ReasonPullFailed         = "PullFailed"
@@ -92,7 +93,7 @@ type EndpointStatus struct {
 	PersistentVolumeClaim string `json:"persistentVolumeClaim,omitempty"`
 }
 
-// Flow holds the figures of a source or sink. They may be a minute old, and are absent while the data plane gives none.
+// Flow holds the figures of a source or sink. They follow the data plane with a delay, and are absent while it gives none.
 type Flow struct {
 	// Backlog counts the deliveries that wait.
 	// +optional

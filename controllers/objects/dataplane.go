@@ -16,7 +16,7 @@ const (
 	BundleSecretName = "deltagate-bundle"
 	// BundleKey is its key, and the name of the mounted file.
 	BundleKey = "bundle.json"
-	// MetricsPort also tells which bundle a pod runs.
+	// MetricsPort also tells which bundle a pod runs, and how its files flow.
 	MetricsPort = 9090
 
 	apiPort   = 8080
@@ -67,6 +67,14 @@ func (p DataPlane) AdminSecret() *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: p.lasting("deltagate-admin")}
 }
 
+// StatusSecret is for the token with which the operator reads backlogs. It has none yet.
+func (p DataPlane) StatusSecret() *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: p.owned("deltagate-status")}
+}
+
+// VolumePath is named for the claim, so that a pod that still has another claim under the volume's name pulls nothing from it.
+func VolumePath(volume v1alpha1.Volume) string { return "/volumes/" + volume.ClaimName }
+
 // BundleSecret holds an encoded bundle.
 func (p DataPlane) BundleSecret(file []byte) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: p.owned(BundleSecretName), Data: map[string][]byte{BundleKey: file}}
@@ -74,7 +82,7 @@ func (p DataPlane) BundleSecret(file []byte) *corev1.Secret {
 
 // Deployment depends on nothing that is in the bundle, so that no change to that restarts a pod.
 // It has new pods for a new credentialsHash, since a pod reads a shared store's Secrets only once.
-func (p DataPlane) Deployment(runtime Runtime, credentialsHash string) *appsv1.Deployment {
+func (p DataPlane) Deployment(runtime Runtime, credentialsHash string, volumes []v1alpha1.Volume) *appsv1.Deployment {
 	scheme, _ := p.endpoint()
 	d := p.deployment(runtime, p.spec.Pod, withProbes(corev1.Container{
 		Args: []string{
@@ -100,6 +108,9 @@ func (p DataPlane) Deployment(runtime Runtime, credentialsHash string) *appsv1.D
 	mount(d, "bundle", bundleDir, secretVolume(BundleSecretName))
 	// SQLite sorts large results in temporary files.
 	mount(d, "tmp", "/tmp", emptyDir())
+	for i, volume := range volumes {
+		mount(d, fmt.Sprint("pull-", i), VolumePath(volume), claimVolume(volume.ClaimName, *volume.ReadOnly))
+	}
 	if p.spec.TLS != nil {
 		mountTLS(d, *p.spec.TLS)
 	}

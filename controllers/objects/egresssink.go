@@ -62,6 +62,10 @@ func (s EgressSink) Deployment(runtime Runtime, token string) *appsv1.Deployment
 		},
 		Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: sinkPort}, {Name: "api", ContainerPort: sinkAPIPort}},
 	}, corev1.URISchemeHTTP, sinkPort, "/probe", "/probe"))
+	if age := s.spec.Retention; age != "" {
+		container := &d.Spec.Template.Spec.Containers[0]
+		container.Args = append(container.Args, "--retention="+string(age))
+	}
 	s.mountClaim(d, dir)
 	d.Spec.Template.Annotations["deltagate.io/token-hash"] = bundle.HashSecret(token)[:16]
 	return d

@@ -68,14 +68,18 @@ func (o Owner) mountClaim(d *appsv1.Deployment, path string) {
 	// Recreate orders only rollouts: a deleted pod is replaced while it still runs.
 	pod.Containers[0].Args = append(pod.Containers[0].Args, fmt.Sprintf("--lock-wait=%ds", 2*graceSeconds))
 	pod.NodeSelector = merged(pod.NodeSelector, map[string]string{v1alpha1.LabelStorageNode: "true"})
-	mount(d, "data", path, corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: o.ClaimName()}})
+	mount(d, "data", path, claimVolume(o.ClaimName(), false))
 }
 
 func mount(d *appsv1.Deployment, name, path string, source corev1.VolumeSource) {
 	pod := &d.Spec.Template.Spec
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: source})
-	pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts,
-		corev1.VolumeMount{Name: name, MountPath: path, ReadOnly: source.Secret != nil})
+	readOnly := source.Secret != nil || source.PersistentVolumeClaim != nil && source.PersistentVolumeClaim.ReadOnly
+	pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts, corev1.VolumeMount{Name: name, MountPath: path, ReadOnly: readOnly})
+}
+
+func claimVolume(name string, readOnly bool) corev1.VolumeSource {
+	return corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name, ReadOnly: readOnly}}
 }
 
 func emptyDir() corev1.VolumeSource {

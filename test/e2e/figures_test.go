@@ -71,7 +71,7 @@ func idle(b *testing.B, s site) {
 }
 
 // The lease is left out: its holder renews it every two seconds.
-var writeCounter = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(?:accounts|dataplanes|datasources|egresssinks|deployments|` +
+var writeCounter = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(?:accounts|dataplanes|datasinks|datasources|egresssinks|deployments|` +
 	`services|secrets|persistentvolumeclaims|pods|events)".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$`)
 
 // writes is the API server's count of requests, from anyone, to change a kind that the operator can write.
