@@ -8,6 +8,8 @@ import (
 	_ "time/tzdata" // the image has no zone files
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/deltagate/deltagate/api/duration"
 )
 
 // Pull makes a DataSource fetch. It has exactly one of HTTP, Hook, S3 and Directory.
@@ -54,12 +56,15 @@ func (p *Pull) Timetable() (cron.Schedule, error) {
 	if strings.Contains(p.Schedule, "TZ=") {
 		return nil, errors.New("the schedule must not hold a time zone; set timeZone")
 	}
-	text := strings.ToLower(strings.Join(strings.Fields(p.Schedule), " "))
-	if every, ok := strings.CutPrefix(text, "@every "); ok {
-		if interval, err := time.ParseDuration(every); err != nil || interval < time.Second {
-			return nil, fmt.Errorf("the schedule %.100q needs a duration of at least a second, such as 90s or 24h", p.Schedule)
+	fields := strings.Fields(p.Schedule)
+	if len(fields) > 0 && strings.EqualFold(fields[0], "@every") {
+		interval, err := duration.Parse(strings.Join(fields[1:], " "))
+		if err != nil || interval < time.Second {
+			return nil, fmt.Errorf("the schedule %.100q needs a duration of at least a second, such as 90s, 12h or 7d", p.Schedule)
 		}
+		return cron.Every(interval), nil
 	}
+	text := strings.ToLower(strings.Join(fields, " "))
 	schedule, err := cron.ParseStandard("CRON_TZ=" + zone.String() + " " + text)
 	if err != nil {
 		return nil, fmt.Errorf(`the schedule %.100q is neither five cron fields nor like "@every 1m": %w`, p.Schedule, err)

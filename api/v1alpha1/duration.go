@@ -2,11 +2,10 @@ package v1alpha1
 
 import (
 	"fmt"
-	"math"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/deltagate/deltagate/api/duration"
 )
 
 // Duration is a length of time, such as 500ms, 90s, 72h, 7d or 1d12h.
@@ -24,35 +23,13 @@ type Age string
 // Forever is the Age that nothing reaches.
 const Forever Age = "forever"
 
-const longest time.Duration = math.MaxInt64
-
-var (
-	durationForm = regexp.MustCompile(`^(?:(\d+)[wW])?(?:(\d+(?:\.\d+)?)[dD])?(?:(\d+(?:\.\d+)?)[hH])?(?:(\d+(?:\.\d+)?)m)?(?:(\d+(?:\.\d+)?)[sS])?(?:(\d+)ms)?$`)
-	// durationUnits has one unit for each group of durationForm.
-	durationUnits = []time.Duration{7 * 24 * time.Hour, 24 * time.Hour, time.Hour, time.Minute, time.Second, time.Millisecond}
-)
-
-// Parse rounds up, and gives the longest time.Duration for any that is longer still.
-func (d Duration) Parse() (time.Duration, error) {
-	groups := durationForm.FindStringSubmatch(string(d))
-	if d == "" || groups == nil {
-		return 0, fmt.Errorf("%.40q must be a duration such as 30s, 5m, 72h, 7d or 1d12h", d)
-	}
-	var sum float64
-	for i, unit := range durationUnits {
-		count, _ := strconv.ParseFloat(groups[i+1], 64) // zero if absent, infinite if huge
-		sum += count * float64(unit)
-	}
-	if sum >= float64(longest) {
-		return longest, nil
-	}
-	return time.Duration(math.Ceil(sum)), nil
-}
+// Parse gives the length of time.
+func (d Duration) Parse() (time.Duration, error) { return duration.Parse(string(d)) }
 
 // Parse gives the longest time.Duration for "forever".
 func (a Age) Parse() (time.Duration, error) {
 	if strings.EqualFold(string(a), string(Forever)) {
-		return longest, nil
+		return duration.Longest, nil
 	}
 	age, err := Duration(a).Parse()
 	if err != nil || age == 0 || strings.HasSuffix(string(a), "ms") {

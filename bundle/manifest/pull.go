@@ -15,7 +15,7 @@ import (
 // The headers that each kind of pull sets, or that would make it take part of a file for the whole.
 var (
 	fetchHeaders = []string{"If-None-Match", "If-Modified-Since", "Range"}
-	hookHeaders  = []string{"Deltagate-Cursor", "Range"}
+	hookHeaders  = []string{"Deltagate-Cursor", "Deltagate-Data-Source", "Range"}
 )
 
 // pull returns nil for one that has any problem. The source still takes the files that are sent to it.
