@@ -76,7 +76,7 @@ func TestNetworkPolicyAdmitsTheNamespaceAndAllowFrom(t *testing.T) {
 	r := render(t, "deltafi: {egress_sink: {enabled: false}}")
 	policy := get[networkingv1.NetworkPolicy](t, r, id).Spec
 	equal(t, selects(t, policy.PodSelector, sink.Deployment(objects.Runtime{}, "").Spec.Template.Labels), true)
-	equal(t, selects(t, policy.PodSelector, planeOf(t, r).Deployment(objects.Runtime{}, "").Spec.Template.Labels), false)
+	equal(t, selects(t, policy.PodSelector, planeOf(t, r).Deployment(objects.Runtime{}, "", nil).Spec.Template.Labels), false)
 	equal(t, policy.Ingress, []networkingv1.NetworkPolicyIngressRule{ownNamespace})
 
 	r = render(t, "deltafi: {egress_sink: {networkPolicy: {allowFrom: [{ipBlock: {cidr: 10.0.0.0/8}}]}}}")
