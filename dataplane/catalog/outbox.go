@@ -62,6 +62,8 @@ type Claim struct {
 	// Now serves an embedded catalog; a shared one goes by its own clock.
 	Now   deltafile.Seq
 	Limit int
+	// NewestUntried asks, from the other end, for deliveries that have had no attempt.
+	NewestUntried bool
 	// Offer says whether to take a task, and whether to be offered more. It must not block.
 	Offer func(*deltafile.Task) (take, more bool)
 }
@@ -76,8 +78,11 @@ func (claim *Claim) arguments(now deltafile.Seq) []any {
 // no replica gets them again until they are settled or the Lease runs out. An
 // embedded one writes nothing, and its only process must remember what it holds.
 func (c *Catalog) Claim(ctx context.Context, claim Claim) (tasks []*deltafile.Task, err error) {
-	const query = `SELECT ` + fileColumns + `, ` + deliveryColumns + ` FROM deliveries d JOIN files f ON f.seq = d.file
-		WHERE ` + due + ` ORDER BY d.due, d.file, d.route LIMIT ? `
+	order := ` ORDER BY d.due, d.file, d.route`
+	if claim.NewestUntried {
+		order = ` AND d.attempts = 0 ORDER BY d.due DESC, d.file DESC, d.route DESC`
+	}
+	query := `SELECT ` + fileColumns + `, ` + deliveryColumns + ` FROM deliveries d JOIN files f ON f.seq = d.file WHERE ` + due + order + ` LIMIT ? `
 	offer := func(row *sql.Rows) error {
 		task := &deltafile.Task{}
 		if err := row.Scan(deliveryFields(fileFields(&task.File), &task.Delivery)...); err != nil {

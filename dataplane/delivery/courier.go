@@ -3,151 +3,213 @@ package delivery
 import (
 	"context"
 	"log/slog"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/deltagate/deltagate/dataplane/catalog"
-	"github.com/deltagate/deltagate/dataplane/deltafile"
-	"github.com/deltagate/deltagate/dataplane/store"
 )
 
 const (
-	maxBatches    = 4
-	maxBatchFiles = 1000
-	maxBatchBytes = 8 << 20
-	// Below lightBytes and maxBatchFiles a batch is light. Only one light batch
-	// is in flight, so that the next one gathers all that arrives meanwhile.
-	lightBytes = 1 << 20
-
 	// pollEvery finds the retries that have come due; fresh files send a signal.
 	pollEvery = time.Second
-	// stopGrace lets the attempts in flight finish when a courier is stopped.
+	// stopGrace lets the calls in flight finish when a sink is removed or moves.
 	stopGrace = 5 * time.Second
 )
 
-// courier works through one sink's outbox. Only run's goroutine touches the
-// fields below trouble.
-type courier struct {
-	sink        string
-	destination Destination
-	store       *store.Store
-	log         *slog.Logger
-	meters      meters
-	hurry       chan struct{}
-	trouble     atomic.Pointer[Trouble]
+// Courier works through one sink's outbox. One goroutine claims tasks, packs
+// them into parcels and judges the outcomes; each call of the destination has a
+// goroutine, and one more records the outcomes. Only the first touches the
+// fields from sink on.
+type Courier struct {
+	service        *Service
+	name           string
+	log            *slog.Logger
+	meters         meters
+	hurry, changed chan struct{}
+	wanted         atomic.Pointer[Sink]
+	trouble        atomic.Pointer[Trouble]
+	running        sync.WaitGroup
 
+	sink *Sink
+	// links ends with the one to sink's destination. The others still have calls in flight.
+	links    []*link
+	answered chan *parcel
 	outbox
-	batches int
-	light   bool
-	// setbacks counts failures of the sink in a row; it rests until restUntil.
-	setbacks  int
-	restUntil time.Time
+	health
+	ledger
 }
 
-func (c *courier) run(ctx context.Context) {
-	attemptCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
+// link is a destination with its calls in flight.
+type link struct {
+	Destination
+	address string
+	ctx     context.Context
+	abort   context.CancelFunc
+	calls   int
+}
+
+func newCourier(s *Service, name string, sink Sink) *Courier {
+	c := &Courier{
+		service: s, name: name, log: s.log.With("sink", name), meters: s.metrics.of(name),
+		hurry: make(chan struct{}, 1), changed: make(chan struct{}, 1), answered: make(chan *parcel, 64),
+		sink:   &Sink{},
+		outbox: outbox{claimed: map[claim]*item{}, after: catalog.Start, limit: minClaim},
+		// Nothing was tried while there was no courier.
+		health: health{awaySince: time.Unix(0, 0)},
+		ledger: ledger{recorded: make(chan record)},
+	}
+	c.wanted.Store(&sink)
+	return c
+}
+
+// Change applies to the calls that start from now on, and does not block. Those
+// in flight go on, but only briefly if the Address has changed.
+func (c *Courier) Change(sink Sink) {
+	c.wanted.Store(&sink)
+	signal(c.changed)
+}
+
+// Wait returns when the courier has stopped, and its last outcome is recorded.
+func (c *Courier) Wait() { c.running.Wait() }
+
+func (c *Courier) link() *link { return c.links[len(c.links)-1] }
+
+func (c *Courier) run(ctx context.Context) {
+	// Calls and claims outlast ctx, so that their outcome is known.
+	lasting, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	c.outbox = outbox{claimed: map[claim]bool{}, after: catalog.Start, limit: maxBatchFiles}
-	c.meters.up.Set(1)
-	queued, done := c.store.Queued(c.sink), make(chan *batch)
-	timer := time.NewTimer(pollEvery)
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, abort) })()
+	queued, timer := c.service.store.Queued(c.name), time.NewTimer(pollEvery)
 	defer timer.Stop()
 
 	for ctx.Err() == nil {
-		for c.mayStart() {
-			b := c.next(attemptCtx)
-			if b == nil {
-				break
-			}
-			go func() {
-				c.attempt(attemptCtx, b)
-				done <- b
-			}()
+		c.tidy()
+		for c.adopt(lasting); ctx.Err() == nil && c.mayStart() && c.startNext(lasting); {
+			c.adopt(lasting)
 		}
-		wake, wait := queued, pollEvery
-		if !c.mayStart() {
+		c.record()
+		wake := queued
+		if !c.drained {
 			wake = nil
 		}
-		if rest := time.Until(c.restUntil); rest > 0 {
-			wait = rest
-		}
-		timer.Reset(wait)
+		timer.Reset(c.nap())
 		select {
-		case b := <-done:
-			c.finish(b)
+		case p := <-c.answered:
+			for c.judge(p); len(c.answered) > 0; {
+				c.judge(<-c.answered)
+			}
+		case r := <-c.recorded:
+			c.endRecord(r)
 		case <-wake:
+			c.drained = false
 		case <-c.hurry:
-			c.restUntil, c.rewound = time.Time{}, time.Time{}
+			c.restUntil, c.heldUntil, c.rewound = time.Time{}, time.Time{}, time.Time{}
+		case <-c.changed:
 		case <-timer.C:
 		case <-ctx.Done():
 		}
 	}
-
-	defer time.AfterFunc(stopGrace, abort).Stop()
-	for ; c.batches > 0; c.batches-- {
-		<-done
-	}
+	c.adopt(lasting)
+	c.finish()
 }
 
-func (c *courier) mayStart() bool {
-	if c.setbacks > 0 {
-		return c.batches == 0 && !time.Now().Before(c.restUntil)
+func (c *Courier) finish() {
+	for len(c.links) > 1 || c.link().calls > 0 {
+		c.judge(<-c.answered)
 	}
-	return c.batches < maxBatches && !c.light
+	c.link().close()
+	c.releaseReady()
+	c.recordTheRest()
+	c.hold(-c.held)
 }
 
-// next claims the next batch, or returns nil if nothing is due.
-func (c *courier) next(ctx context.Context) *batch {
-	tasks, full, err := c.claim(ctx)
-	if err != nil {
-		c.setBack(err)
+// nap is how long nothing will happen by itself.
+func (c *Courier) nap() time.Duration {
+	now, nap := c.service.now(), pollEvery
+	for _, at := range [...]time.Time{c.restUntil, c.gatherUntil, c.rewound.Add(pollEvery), c.recordAfter} {
+		if at.After(now) {
+			nap = min(nap, at.Sub(now))
+		}
 	}
-	if len(tasks) == 0 {
-		if err == nil && c.setbacks > 0 {
-			// Another replica may have drained the backlog, or the trouble was the database's.
-			if waiting, err := c.store.Catalog.Waiting(ctx, c.sink); err == nil && !waiting {
-				c.recover()
+	return nap
+}
+
+// adopt takes up the last Change.
+func (c *Courier) adopt(ctx context.Context) {
+	before := c.sink
+	if c.sink = c.wanted.Load(); c.sink == before {
+		return
+	}
+	c.releaseReady()
+	if len(c.links) == 0 || c.sink.Destination != before.Destination {
+		for _, old := range c.links {
+			if old.address != c.sink.Address && old.calls > 0 {
+				time.AfterFunc(stopGrace, old.abort)
 			}
 		}
-		return nil
+		fresh := &link{Destination: c.sink.Destination, address: c.sink.Address}
+		fresh.ctx, fresh.abort = context.WithCancel(ctx)
+		c.links = append(c.links, fresh)
+		c.closeOldLinks()
+		c.probe, c.gathering, c.gatherUntil = nil, nil, time.Time{}
+		c.restUntil, c.heldUntil = time.Time{}, time.Time{}
 	}
-	b := &batch{tasks: tasks, light: !full}
-	c.light = c.light || b.light
-	c.batches++
-	return b
+	if c.sink.Paused || c.sink.Broken != nil {
+		c.beginOutage()
+	} else if c.setbacks == 0 {
+		c.endOutage()
+	}
+	c.showUp()
 }
 
-func (c *courier) finish(b *batch) {
-	c.batches--
-	c.light = c.light && !b.light
-	for _, task := range b.tasks {
-		delete(c.claimed, claimOf(task))
-		if task.Delivery.State == deltafile.InFlight {
-			c.after = catalog.Start // it waits again, perhaps behind the position
+func (c *Courier) closeOldLinks() {
+	current := c.link()
+	c.links = slices.DeleteFunc(c.links, func(l *link) bool {
+		idle := l != current && l.calls == 0
+		if idle {
+			l.close()
 		}
-	}
-	switch {
-	case b.trouble != nil:
-		c.after = catalog.Start
-		c.setBack(b.trouble)
-	case c.setbacks > 0 && b.reached:
-		c.recover()
+		return idle
+	})
+}
+
+func (l *link) close() {
+	if l.abort(); l.Destination != nil {
+		l.Close()
 	}
 }
 
-func (c *courier) recover() {
-	c.log.Info("delivery works again")
-	c.setbacks, c.restUntil = 0, time.Time{}
-	c.trouble.Store(nil)
-	c.meters.up.Set(1)
+func (c *Courier) mayStart() bool {
+	now := c.service.now()
+	if c.sink.Paused || c.sink.Broken != nil || c.unrecordable || c.link().calls >= c.sink.Concurrency {
+		return false
+	}
+	if c.setbacks > 0 {
+		return c.probe == nil && !now.Before(c.restUntil)
+	}
+	return len(c.ready) > 0 || !now.Before(c.gatherUntil)
 }
 
-// setBack rests the courier. It logs when trouble starts, and rarely while it lasts.
-func (c *courier) setBack(cause error) {
-	c.setbacks++
-	c.restUntil = time.Now().Add(sinkBackoff.delay(c.setbacks))
-	if before := c.trouble.Swap(&Trouble{Cause: describe(cause), NextAttempt: c.restUntil}); before == nil || c.setbacks%60 == 0 {
-		c.log.Warn("cannot deliver; files wait and are tried again", "error", cause)
+// startNext reports whether it has started a call, or claimed tasks for one.
+func (c *Courier) startNext(ctx context.Context) bool {
+	if len(c.ready) == 0 {
+		return c.refill(ctx)
 	}
-	c.meters.up.Set(0)
+	p := c.ready[0]
+	if p.link = c.link(); p.link.calls > 0 && p.callWeight() > c.room() {
+		return false
+	}
+	c.ready[0], c.ready = nil, c.ready[1:]
+	p.link.calls++
+	c.hold(p.callWeight())
+	if c.setbacks > 0 {
+		c.probe = p
+	}
+	go func() {
+		p.send(c.service.store)
+		c.answered <- p
+	}()
+	return true
 }

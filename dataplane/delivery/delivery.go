@@ -6,22 +6,19 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/deltagate/deltagate/dataplane/egresssink"
 	"github.com/deltagate/deltagate/dataplane/store"
 )
 
-// Destination takes batches of files, under the contract of egresssink.Sink.Deliver.
-type Destination interface {
-	Deliver(ctx context.Context, files []egresssink.File) (results []error, err error)
-}
-
 // Trouble says why all files for a sink are waiting.
 type Trouble struct {
-	Cause string
+	// Cause has details after its first line.
+	Cause  string
+	Paused bool
 	// NextAttempt is zero when nothing will be tried until the configuration changes.
 	NextAttempt time.Time
 }
@@ -31,58 +28,66 @@ type Service struct {
 	store   *store.Store
 	log     *slog.Logger
 	metrics *metrics
+	now     func() time.Time
+	// memory is what all couriers hold between them.
+	memory atomic.Int64
 
 	mu       sync.Mutex
-	couriers map[string]*courier
+	couriers map[string]*Courier
 }
 
 // New returns a service that serves no sink yet.
 func New(files *store.Store, registry prometheus.Registerer, log *slog.Logger) *Service {
-	s := &Service{store: files, log: log, couriers: map[string]*courier{}}
-	s.metrics = newMetrics(registry)
-	return s
+	return &Service{store: files, log: log, metrics: newMetrics(registry), now: time.Now, couriers: map[string]*Courier{}}
 }
 
-// Start delivers the files for sink to destination until ctx ends. wait returns
-// when the last attempt is over; only then may the sink be started again.
-func (s *Service) Start(ctx context.Context, sink string, destination Destination) (wait func()) {
-	c := &courier{
-		sink: sink, destination: destination, store: s.store,
-		log: s.log.With("sink", sink), meters: s.metrics.of(sink), hurry: make(chan struct{}, 1),
-	}
+// Start delivers the files for the sink of that name until ctx ends. The name
+// may be started again once the courier's Wait has returned.
+func (s *Service) Start(ctx context.Context, name string, sink Sink) *Courier {
+	c := newCourier(s, name, sink)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.couriers[sink] = c
-
-	var running sync.WaitGroup
-	running.Go(func() {
+	s.couriers[name] = c
+	c.running.Go(func() {
 		c.run(ctx)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		delete(s.couriers, sink)
-		s.metrics.up.DeleteLabelValues(label(sink))
+		delete(s.couriers, name)
+		c.meters.forgetUp()
 	})
-	return running.Wait
+	return c
 }
 
-// Hurry has every courier look through its outbox now, even one that is resting.
+// Hurry has every courier look through its outbox now, even one that is resting
+// or has been sent a Retry-After.
 func (s *Service) Hurry() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.couriers {
-		select {
-		case c.hurry <- struct{}{}:
-		default:
-		}
+		signal(c.hurry)
 	}
 }
 
 // Trouble returns why files for sink are waiting, or nil if it is taking them.
 func (s *Service) Trouble(sink string) *Trouble {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c := s.couriers[sink]; c != nil {
-		return c.trouble.Load()
+	c := s.couriers[sink]
+	s.mu.Unlock()
+	if c == nil {
+		return &Trouble{Cause: sink + " does not exist; its files wait until it does"}
 	}
-	return &Trouble{Cause: sink + " does not exist; its files wait until it does"}
+	switch wanted := c.wanted.Load(); {
+	case wanted.Paused:
+		return &Trouble{Cause: sink + " is paused; its files wait", Paused: true}
+	case wanted.Broken != nil:
+		return &Trouble{Cause: sink + " cannot be used: " + describe(wanted.Broken)}
+	}
+	return c.trouble.Load()
+}
+
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
 }

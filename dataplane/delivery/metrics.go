@@ -7,9 +7,7 @@ import (
 	"github.com/deltagate/deltagate/bundle"
 )
 
-var bySink = []string{"sink"}
-
-func label(sink string) string { return bundle.ParseSinkRef(sink).Name }
+var bySink = []string{"sink", "kind"}
 
 type metrics struct {
 	files, bytes, retries, errors *prometheus.CounterVec
@@ -19,7 +17,8 @@ type metrics struct {
 // meters are the metrics of one sink.
 type meters struct {
 	files, bytes, retries, errors prometheus.Counter
-	up                            prometheus.Gauge
+	up                            *prometheus.GaugeVec
+	labels                        []string
 }
 
 func newMetrics(registry prometheus.Registerer) *metrics {
@@ -32,15 +31,31 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		bytes:   counter("deltagate_delivered_bytes_total", "Content that a sink has taken."),
 		retries: counter("deltagate_delivery_retries_total", "Failed attempts after which the file waits for another."),
 		errors:  counter("deltagate_delivery_errors_total", "Deliveries that were given up."),
-		up:      with.NewGaugeVec(prometheus.GaugeOpts{Name: "deltagate_sink_up", Help: "0 while files wait because of the sink, else 1."}, bySink),
+		up: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "deltagate_sink_up", Help: "0 while files wait because of the sink, else 1. A paused sink has no value.",
+		}, bySink),
 	}
 }
 
 func (m *metrics) of(sink string) meters {
-	sink = label(sink)
+	ref := bundle.ParseSinkRef(sink)
+	labels := []string{ref.Name, ref.Kind}
 	return meters{
-		files: m.files.WithLabelValues(sink), bytes: m.bytes.WithLabelValues(sink),
-		retries: m.retries.WithLabelValues(sink), errors: m.errors.WithLabelValues(sink),
-		up: m.up.WithLabelValues(sink),
+		files: m.files.WithLabelValues(labels...), bytes: m.bytes.WithLabelValues(labels...),
+		retries: m.retries.WithLabelValues(labels...), errors: m.errors.WithLabelValues(labels...),
+		up: m.up, labels: labels,
+	}
+}
+
+func (m *meters) forgetUp() { m.up.DeleteLabelValues(m.labels...) }
+
+func (c *Courier) showUp() {
+	switch {
+	case c.sink.Paused:
+		c.meters.forgetUp()
+	case c.sink.Broken != nil || c.setbacks > 0:
+		c.meters.up.WithLabelValues(c.meters.labels...).Set(0)
+	default:
+		c.meters.up.WithLabelValues(c.meters.labels...).Set(1)
 	}
 }

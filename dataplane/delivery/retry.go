@@ -1,20 +1,13 @@
 package delivery
 
 import (
-	"errors"
 	"math/rand/v2"
 	"time"
 
-	"github.com/deltagate/deltagate/dataplane/content"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
-	"github.com/deltagate/deltagate/dataplane/egresssink"
 )
 
-const (
-	// giveUpAfter is how long one file may keep failing at a sink that works.
-	giveUpAfter   = 24 * time.Hour
-	maxErrorBytes = 1024
-)
+const maxErrorBytes = 1024
 
 // backoff doubles from first to limit. It is computed from the count of
 // failures, which survives a restart.
@@ -31,17 +24,23 @@ func (b backoff) delay(failures int) time.Duration {
 }
 
 // note counts an attempt, and leaves the delivery's place in the outbox alone.
-func note(d *deltafile.Delivery, err error, now time.Time) {
+func (c *Courier) note(it *item, err error) {
+	d, now := &it.Delivery, c.service.now()
+	if !d.FailingSince.IsZero() {
+		d.FailingSince = d.FailingSince.Add(c.awayBetween(d.Modified, now))
+	}
 	d.Attempts++
 	d.Modified, d.LastError = now, ""
 	if err != nil {
 		d.LastError = describe(err)
 	}
+	it.tried, c.outcomes = true, append(c.outcomes, it)
 }
 
 // conclude applies a result that is the file's own.
-func conclude(d *deltafile.Delivery, err error, now time.Time) {
-	note(d, err, now)
+func (c *Courier) conclude(it *item, err error) {
+	c.note(it, err)
+	d, now := &it.Delivery, it.Delivery.Modified
 	if err == nil {
 		d.State = deltafile.Complete
 		return
@@ -49,11 +48,12 @@ func conclude(d *deltafile.Delivery, err error, now time.Time) {
 	if d.FailingSince.IsZero() {
 		d.FailingSince = now
 	}
-	if errors.Is(err, egresssink.ErrRejected) || errors.Is(err, content.ErrDamaged) || now.Sub(d.FailingSince) >= giveUpAfter {
+	left := c.sink.GiveUpAfter - now.Sub(d.FailingSince)
+	if fault := faultOf(err); fault == Rejected || fault == Unsendable || left <= 0 {
 		d.State = deltafile.Error
 		return
 	}
-	d.Due = deltafile.SeqAt(now.Add(fileBackoff.delay(d.Attempts)))
+	d.Due = deltafile.SeqAt(now.Add(min(fileBackoff.delay(d.Attempts), left)))
 }
 
 // describe makes an error, which may quote a stranger's reply, fit for storing.

@@ -59,6 +59,15 @@ func isMethod(text string) bool {
 	return text != "" && len(text) <= maxMethod && strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_") == ""
 }
 
+// Key is where a file goes in a store of objects, in which no name is in another's way.
+func Key(flow, name string) string {
+	var key string
+	for key = range (naming{}).places(&entry{flow: path.Clean(flow), name: name}) {
+		break
+	}
+	return key
+}
+
 // naming holds the rules for the names on one file system.
 type naming struct {
 	ignoresCase bool

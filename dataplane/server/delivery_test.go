@@ -187,8 +187,8 @@ func TestTheSinkAndMetricsAreOffered(t *testing.T) {
 	}
 	for _, want := range []string{
 		`deltagate_ingested_files_total{data_source="default"} 1`, `deltagate_ingested_bytes_total{data_source="default"} 5`,
-		`deltagate_delivered_files_total{sink="egress-sink"} 1`,
-		`deltagate_requests_total{action="ingress",code="400"} 1`, `deltagate_sink_up{sink="egress-sink"} 1`,
+		`deltagate_delivered_files_total{kind="EgressSink",sink="egress-sink"} 1`,
+		`deltagate_requests_total{action="ingress",code="400"} 1`, `deltagate_sink_up{kind="EgressSink",sink="egress-sink"} 1`,
 	} {
 		servertest.Eventually(t, "the metrics show "+want, func() bool {
 			_, metrics := fetch(p.MetricsURL+"/metrics", nil)

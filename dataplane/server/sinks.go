@@ -18,12 +18,13 @@ import (
 // OfferedSink is the EgressSink whose DeltaFi endpoints are on the SinkListener.
 const OfferedSink = "egress-sink"
 
-// sinks keeps a delivery running for each configured EgressSink.
+// sinks keeps a delivery running for each configured sink.
 type sinks struct {
-	options  Options
-	delivery *delivery.Service
-	running  map[string]*runningSink
-	offered  atomic.Pointer[localSink]
+	options   Options
+	delivery  *delivery.Service
+	running   map[string]*runningSink
+	elsewhere map[string]*runningDataSink
+	offered   atomic.Pointer[localSink]
 	// readable is a copy of running, for requests.
 	readable atomic.Pointer[map[string]*runningSink]
 }
@@ -39,7 +40,7 @@ type runningSink struct {
 }
 
 func newSinks(options Options, deliveries *delivery.Service) *sinks {
-	return &sinks{options: options, delivery: deliveries, running: map[string]*runningSink{}}
+	return &sinks{options: options, delivery: deliveries, running: map[string]*runningSink{}, elsewhere: map[string]*runningDataSink{}}
 }
 
 func (s *sinks) configure(config *bundle.Bundle) error {
@@ -55,6 +56,7 @@ func (s *sinks) configure(config *bundle.Bundle) error {
 			delete(s.running, name)
 		}
 	}
+	s.configureDataSinks(config.DataSinks)
 	var err error
 	for _, r := range stopping {
 		err = errors.Join(err, r.wait())
@@ -102,7 +104,7 @@ func (s *sinks) start(spec bundle.EgressSink) *runningSink {
 	if spec.URL != "" {
 		client := egresssink.NewClient(spec.URL, spec.Token)
 		r.remote = client
-		wait := s.delivery.Start(ctx, name, client)
+		wait := s.delivery.Start(ctx, name, delivery.ToEgressSink(client)).Wait
 		r.wait = func() error {
 			wait()
 			client.Close()
@@ -117,7 +119,7 @@ func (s *sinks) start(spec bundle.EgressSink) *runningSink {
 	if spec.Name == OfferedSink {
 		s.offered.Store(r.local)
 	}
-	wait := s.delivery.Start(ctx, name, r.local)
+	wait := s.delivery.Start(ctx, name, delivery.ToEgressSink(r.local)).Wait
 	r.wait = func() error {
 		wait()
 		return r.local.close()

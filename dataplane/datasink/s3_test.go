@@ -1,0 +1,187 @@
+package datasink
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/minio/minio-go/v7"
+
+	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/content"
+	"github.com/deltagate/deltagate/dataplane/delivery"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/egresssink"
+	"github.com/deltagate/deltagate/test/services"
+)
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	services.StopAll()
+	os.Exit(code)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func fileOf(name string, source io.ReaderAt, size int, value string) delivery.File {
+	return delivery.File{
+		Task: &deltafile.Task{
+			File: deltafile.DeltaFile{
+				Seq: deltafile.SeqAt(time.Now()), DID: uuid.New(), Name: name, MediaType: "text/csv", Metadata: deltafile.NewPairs(map[string]string{"Key": value}),
+			},
+			Delivery: deltafile.Delivery{Route: "route", Flow: "flow"},
+		},
+		Content: &content.Watched{SectionReader: io.NewSectionReader(source, 0, int64(size))},
+	}
+}
+
+func textFile(name, text, value string) delivery.File {
+	return fileOf(name, strings.NewReader(text), len(text), value)
+}
+
+func send(t *testing.T, to delivery.Destination, file delivery.File) error {
+	_, err := to.Send(t.Context(), []delivery.File{file})
+	return err
+}
+
+const testPart = 5 << 20
+
+func openTestBucket(t *testing.T, address, secret string) *s3Sink {
+	sink, err := openS3(bundle.Bucket{URL: services.ObjectStoreURL(address, services.Unique()), AccessKeyID: services.AccessKey, SecretAccessKey: secret})
+	must(t, err)
+	t.Cleanup(sink.Close)
+	sink.(*s3Sink).partSize = testPart
+	return sink.(*s3Sink)
+}
+
+func eachServer(t *testing.T, test func(t *testing.T, s *s3Sink)) {
+	for name, server := range map[string]func(testing.TB) *services.Process{"MinIO": services.MinIO, "Garage": services.Garage} {
+		t.Run(name, func(t *testing.T) { test(t, openTestBucket(t, server(t).Address, services.SecretKey+"\n")) })
+	}
+}
+
+func (s *s3Sink) object(t *testing.T, key string) (string, http.Header) {
+	t.Helper()
+	body, _, header, err := s.core.GetObject(t.Context(), s.bucket.Name, s.bucket.Prefix+key, minio.GetObjectOptions{})
+	must(t, err)
+	defer body.Close()
+	data, err := io.ReadAll(body)
+	must(t, err)
+	return string(data), header
+}
+
+func TestAnObjectHasItsContentAndMetadataWhateverItsName(t *testing.T) {
+	eachServer(t, func(t *testing.T, s *s3Sink) {
+		for _, c := range []struct{ name, text, value string }{
+			{"a/b c+%?é.csv", "plain", "two   spaces =?UTF-8?Q?a?= é\n"},
+			{"../../escape", "", ""},
+			{strings.Repeat("n", 4096), "much metadata", strings.Repeat("é", 5000)},
+			{"parts", strings.Repeat("0123456", testPart/7+100), ""},
+		} {
+			must(t, send(t, s, textFile(c.name, c.text, c.value)))
+			key := egresssink.Key("flow", c.name)
+			text, header := s.object(t, key)
+			encoded := header.Get(metadataHeader)
+			if encoded == "" {
+				encoded, _ = s.object(t, header.Get(metadataKeyHeader))
+			}
+			var metadata map[string]string
+			must(t, json.Unmarshal([]byte(encoded), &metadata))
+			if text != c.text || metadata["Key"] != c.value || metadata["filename"] != c.name || header.Get("Content-Type") != "text/csv" ||
+				!strings.HasPrefix(key, "flow/") || strings.Contains(key, "../") {
+				t.Errorf("%.40q has %d bytes and %.200q", key, len(text), encoded)
+			}
+		}
+	})
+}
+
+// failing serves so many bytes in all, and then fails.
+type failing struct {
+	left int
+	err  error
+}
+
+func (f *failing) ReadAt(p []byte, _ int64) (int, error) {
+	if f.left -= len(p); f.left < 0 {
+		return 0, f.err
+	}
+	return len(p), nil
+}
+
+func TestAShortOrDamagedReadLeavesNothingInTheBucket(t *testing.T) {
+	eachServer(t, func(t *testing.T, s *s3Sink) {
+		const small, large = 100_000, testPart + 100_000
+		for _, c := range []struct {
+			size int
+			failing
+		}{
+			{small, failing{small / 2, content.ErrDamaged}}, {small, failing{small * 3 / 2, io.ErrUnexpectedEOF}},
+			{small, failing{small * 3 / 2, io.EOF}}, {large, failing{2*large - 1, io.ErrUnexpectedEOF}},
+		} {
+			if send(t, s, fileOf("f", &c.failing, c.size, "")) == nil {
+				t.Errorf("%+v succeeded", c)
+			}
+		}
+		for object := range s.core.ListObjectsIter(t.Context(), s.bucket.Name, minio.ListObjectsOptions{Prefix: s.bucket.Prefix, Recursive: true}) {
+			t.Errorf("the bucket holds %+v", object)
+		}
+		for upload := range s.core.ListIncompleteUploads(t.Context(), s.bucket.Name, s.bucket.Prefix+"flow/f", true) {
+			t.Errorf("the bucket holds %+v", upload)
+		}
+	})
+}
+
+func TestTheLatestFileOfANameStays(t *testing.T) {
+	s := openTestBucket(t, services.MinIO(t).Address, services.SecretKey)
+	var versions []delivery.File
+	for i := range 8 {
+		versions = append(versions, textFile("f", strings.Repeat("v", i), ""))
+		versions[i].File.Seq += deltafile.Seq(i) * deltafile.SeqTick
+	}
+	var sending sync.WaitGroup
+	for _, version := range versions[1:] {
+		sending.Go(func() {
+			if err := send(t, s, version); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	sending.Wait()
+	// As on another replica.
+	s.turns = turns{}
+	versions[0].Delivery.Attempts = 1
+	must(t, send(t, s, versions[0]))
+	if text, _ := s.object(t, "flow/f"); len(text) != 7 {
+		t.Errorf("the bucket holds version %d", len(text))
+	}
+}
+
+func TestWrongKeysAreNoFilesFault(t *testing.T) {
+	err := send(t, openTestBucket(t, services.MinIO(t).Address, "wrong-secret"), textFile("f", "x", ""))
+	if _, blamed := errors.AsType[delivery.Fault](err); blamed || err == nil || !strings.HasPrefix(err.Error(), "the server answered 403 Forbidden (SignatureDoesNotMatch)\n") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSuccessBeforeTheContentWasTakenIsNoDelivery(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	sink := Open(bundle.DataSink{HTTP: &bundle.HTTPSink{Endpoint: bundle.Endpoint{URL: server.URL}}}).Destination
+	defer sink.Close()
+	if send(t, sink, fileOf("f", &failing{left: 1 << 40}, 1<<30, "")) == nil {
+		t.Error("it counts as delivered")
+	}
+}

@@ -1,0 +1,24 @@
+package delivery
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// FakeClock returns a way to move the couriers' time ahead. Call it before Start.
+func (s *Service) FakeClock() (skip func(time.Duration) time.Time) {
+	var ahead atomic.Int64
+	s.now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
+	return func(by time.Duration) time.Time {
+		ahead.Add(int64(by))
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, c := range s.couriers {
+			signal(c.changed)
+		}
+		return s.now()
+	}
+}
+
+// Memory returns the weight that the couriers hold.
+func (s *Service) Memory() int64 { return s.memory.Load() }
