@@ -263,6 +263,7 @@ paths:
                 filter: {$ref: "#/components/schemas/Filter"}
                 dryRun: {type: boolean, default: false}
                 reason: {type: string, description: Only for acknowledge.}
+                to: {type: string, description: "Only for replay: the one sink to send to, by name, with or without its kind."}
       responses: &count
         "200":
           description: How many files were changed, or would be. An empty filter is a 400.
@@ -274,6 +275,8 @@ paths:
                 required: [count]
                 properties:
                   count: {type: integer}
+                  undelivered: {type: integer, description: "Of a delete's files, those that still waited or had an unacknowledged error."}
+                  skipped: {type: integer, description: "Files that a replay left out, having no content or no route."}
         4XX: {$ref: "#/components/responses/Failure"}
         5XX: {$ref: "#/components/responses/Failure"}
   /api/v2/deltafile/cancel:
@@ -290,6 +293,84 @@ paths:
       x-permission: DeltaFileAcknowledge
       requestBody: *action
       responses: *count
+  /api/v2/deltafile/replay:
+    post:
+      operationId: replay
+      summary: Store the matching files again under new DIDs, and route them afresh
+      x-permission: DeltaFileReplay
+      requestBody: *action
+      responses: *count
+  /api/v2/deltafile/delete:
+    post:
+      operationId: delete
+      summary: Delete the matching files with their content, delivered or not
+      x-permission: DeltaFileDelete
+      requestBody: *action
+      responses: *count
+  /api/v2/status:
+    get:
+      operationId: status
+      summary: Read the rates, backlog and errors of each source and sink
+      x-permission: StatusView
+      parameters:
+        - {name: history, in: query, description: Add 60 samples of each rate over this time., schema: {type: string, enum: ["", 10m, 1h, 24h]}}
+      responses:
+        "200":
+          description: The status. An account that is limited to some data sources sees only their share.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Status"}}
+        4XX: {$ref: "#/components/responses/Failure"}
+        5XX: {$ref: "#/components/responses/Failure"}
+  /api/v2/data-sources/{name}/pull:
+    post:
+      operationId: pull
+      summary: Have a data source fetch now, or when its current run ends
+      x-permission: DeltaFileIngress
+      parameters: [{$ref: "#/components/parameters/name"}]
+      responses:
+        "200": {$ref: "#/components/responses/Success"}
+        4XX: {$ref: "#/components/responses/Failure"}
+        5XX: {$ref: "#/components/responses/Failure"}
+  /api/v2/egress-sinks/{name}/files/{path}:
+    get:
+      operationId: sinkFile
+      summary: Read a file of an EgressSink, or list a directory; not for an account that is limited to some data sources
+      x-permission: DeltaFileContentView
+      parameters:
+        - {$ref: "#/components/parameters/name"}
+        - {name: path, in: path, required: true, description: It may hold slashes., schema: {type: string}}
+        - &view
+          name: view
+          in: query
+          description: By default, a directory's listing or a file's content. An entry describes either, with a file's metadata.
+          schema: {type: string, enum: [listing, content, entry]}
+        - &cursor {name: cursor, in: query, description: From the previous page of a listing., schema: {type: string}}
+      responses: &sinkFile
+        "200":
+          description: A listing in the order of the names, an entry, or the bytes.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/SinkEntry"
+                  - type: object
+                    additionalProperties: false
+                    required: [entries]
+                    properties:
+                      entries: {type: array, items: {$ref: "#/components/schemas/SinkEntry"}}
+                      cursor: {type: string}
+            application/octet-stream: {schema: {$ref: "#/components/schemas/Bytes"}}
+        "206": {$ref: "#/components/responses/Content"}
+        "416": {$ref: "#/components/responses/Text"}
+        4XX: {$ref: "#/components/responses/Failure"}
+        5XX: {$ref: "#/components/responses/Failure"}
+  /api/v2/egress-sinks/{name}/files:
+    get:
+      operationId: sinkFlows
+      summary: List the top directory of an EgressSink
+      x-permission: DeltaFileContentView
+      parameters: [{$ref: "#/components/parameters/name"}, *view, *cursor]
+      responses: *sinkFile
   /api/v2/openapi.yaml:
     get:
       operationId: openapi
@@ -321,6 +402,7 @@ components:
     password: {type: http, scheme: basic}
   parameters:
     did: {name: did, in: path, required: true, schema: {$ref: "#/components/schemas/UUID"}}
+    name: {name: name, in: path, required: true, schema: {type: string}}
   responses:
     Success:
       description: Done.
@@ -424,6 +506,90 @@ components:
               lastAttempt: {$ref: "#/components/schemas/Time"}
               nextAttempt: {$ref: "#/components/schemas/Time"}
               lastError: {type: string, description: "The cause on the first line; details, such as an excerpt of the reply, follow."}
+    Status:
+      type: object
+      additionalProperties: false
+      required: [counted, sources, sinks, errorGroups]
+      properties:
+        counted: {$ref: "#/components/schemas/Time"}
+        ingressOff: {type: boolean}
+        store: {$ref: "#/components/schemas/Space"}
+        historyStart: {$ref: "#/components/schemas/Time"}
+        historyStepSeconds: {type: integer}
+        sources:
+          type: array
+          items:
+            allOf:
+              - $ref: "#/components/schemas/Flow"
+              - properties:
+                  sinks: {type: array, items: {type: string, example: EgressSink/archive}}
+                  pull:
+                    type: object
+                    additionalProperties: false
+                    properties:
+                      running: {type: boolean}
+                      lastRun: {$ref: "#/components/schemas/Time"}
+                      nextRun: {$ref: "#/components/schemas/Time"}
+                      lastFiles: {type: integer}
+                      lastError: {type: string}
+        sinks:
+          type: array
+          items:
+            allOf:
+              - $ref: "#/components/schemas/Flow"
+              - required: [kind]
+                properties:
+                  kind: {type: string, enum: [EgressSink, DataSink]}
+                  nextAttempt: {$ref: "#/components/schemas/Time"}
+                  space: {$ref: "#/components/schemas/Space"}
+        errorGroups:
+          type: array
+          description: The unacknowledged errors by sink and cause, largest group first. Those of imported files have no sink.
+          maxItems: 200
+          items:
+            type: object
+            additionalProperties: false
+            required: [cause, count, oldest, newest]
+            properties:
+              sink: {type: string}
+              sinkKind: {type: string}
+              cause: {type: string}
+              count: {type: integer}
+              oldest: {$ref: "#/components/schemas/Time"}
+              newest: {$ref: "#/components/schemas/Time"}
+    Flow:
+      type: object
+      description: A source or a sink, for all replicas together.
+      required: [name, state, filesPerSecond, bytesPerSecond, backlog, errors]
+      properties:
+        name: {type: string}
+        state: {type: string, enum: [OK, PAUSED, REFUSING, DOWN, MISSING]}
+        reason: {type: string, description: Why the state is not OK.}
+        filesPerSecond: {type: number, description: Over the last minute.}
+        bytesPerSecond: {type: number}
+        history: {type: array, items: {type: number}, description: "Files per second, oldest first."}
+        backlog: {type: integer, description: Deliveries that wait.}
+        oldest: {$ref: "#/components/schemas/Time"}
+        errors: {type: integer, description: "Unacknowledged: a source's files, or a sink's deliveries."}
+        lastError: {type: string}
+    SinkEntry:
+      type: object
+      additionalProperties: false
+      required: [name, size, modified]
+      properties:
+        name: {type: string}
+        directory: {type: boolean}
+        size: {type: integer, format: int64}
+        modified: {$ref: "#/components/schemas/Time"}
+        metadata: {$ref: "#/components/schemas/Strings"}
+    Space:
+      type: object
+      additionalProperties: false
+      required: [totalBytes, freeBytes]
+      properties:
+        totalBytes: {type: integer, format: int64}
+        freeBytes: {type: integer, format: int64, description: "Room for new files, above the reserve."}
+        low: {type: boolean, description: That is less than a tenth of the volume.}
     Segment:
       type: object
       required: [uuid, offset, size]

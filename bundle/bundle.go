@@ -21,6 +21,17 @@ type Bundle struct {
 	Digest string `json:"-"`
 }
 
+// Sinks returns every sink that is configured.
+func (b *Bundle) Sinks() (refs []SinkRef) {
+	for _, sink := range b.EgressSinks {
+		refs = append(refs, sink.Ref())
+	}
+	for _, sink := range b.DataSinks {
+		refs = append(refs, sink.Ref())
+	}
+	return refs
+}
+
 // DataPlane holds the server's own settings that can change while it runs.
 type DataPlane struct {
 	// TrustedProxies are the networks whose X-Forwarded-For is believed.
@@ -91,12 +102,25 @@ type SinkRef struct {
 // String is the sink's name in the catalog and in logs, such as "EgressSink/archive".
 func (r SinkRef) String() string { return r.Kind + "/" + r.Name }
 
-// ParseSinkRef reads what String wrote. A bare name is an EgressSink's.
+// ParseSinkRef reads what String wrote.
 func ParseSinkRef(text string) SinkRef {
-	if kind, name, qualified := strings.Cut(text, "/"); qualified {
-		return SinkRef{Kind: kind, Name: name}
+	kind, name, _ := strings.Cut(text, "/")
+	return SinkRef{Kind: kind, Name: name}
+}
+
+// SinksCalled returns each SinkRef.String that a person may mean by a name, with
+// or without its kind and in any letter case. There is none for an unknown kind.
+func SinksCalled(text string) (sinks []string) {
+	typedKind, name, qualified := strings.Cut(strings.ToLower(strings.TrimSpace(text)), "/")
+	if !qualified {
+		name = typedKind
 	}
-	return SinkRef{Kind: KindEgressSink, Name: text}
+	for _, kind := range []string{KindEgressSink, KindDataSink} {
+		if !qualified || strings.EqualFold(kind, typedKind) {
+			sinks = append(sinks, SinkRef{Kind: kind, Name: name}.String())
+		}
+	}
+	return sinks
 }
 
 // EgressSink is a directory that files are delivered to.

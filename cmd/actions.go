@@ -1,14 +1,18 @@
 package cmd
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/api/client"
 	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/cli/view"
 )
 
 func newResume() *cobra.Command {
@@ -36,11 +40,41 @@ func newAck() *cobra.Command {
 	})
 }
 
+func newReplay() *cobra.Command {
+	return newAction(client.Replay, "Replayed", &cobra.Command{
+		Use:   "replay [DID...]",
+		Short: "Send files again as new ones, along today's routes or to one sink",
+		Example: "  deltagate replay $DID --to archive\n" +
+			"  deltagate replay --data-source orders --created-after 6h --dry-run",
+	})
+}
+
+func newDelete() *cobra.Command {
+	return newAction(client.Delete, "Deleted", &cobra.Command{
+		Use:     "delete [DID...]",
+		Aliases: []string{"rm"},
+		Short:   "Delete files with their content for good, delivered or not",
+		Example: "  deltagate delete $DID\n  deltagate delete --stage complete --created-before 30d",
+	})
+}
+
 func newAction(action client.Action, done string, cmd *cobra.Command) *cobra.Command {
 	var request api.ActionRequest
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "only count the files")
-	if action == client.Acknowledge {
+	ask := false
+	switch action {
+	case client.Acknowledge:
 		cmd.Flags().StringVar(&request.Reason, "reason", "", "`text` to store with the acknowledgement")
+	case client.Replay:
+		cmd.Flags().Func("to", "send only to this `sink`", func(name string) error {
+			if request.To = api.SinkName(name); name == "" {
+				return errors.New("it is empty") // an unset variable must not mean every sink
+			}
+			return nil
+		})
+	case client.Delete:
+		ask = terminal.Is(os.Stdin) && terminal.Is(os.Stderr)
+		cmd.Flags().BoolP("yes", "y", false, "on a terminal, delete by filter without asking")
 	}
 	filter, format := newFilterFlags(cmd), outputFlag(cmd)
 	server := asClient(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
@@ -53,6 +87,11 @@ func newAction(action client.Action, done string, cmd *cobra.Command) *cobra.Com
 		}
 		request.Filter = filter.Filter
 		request.Filter.DIDs = append(request.Filter.DIDs, dids...)
+		if yes, _ := cmd.Flags().GetBool("yes"); ask && !yes && !request.DryRun && len(request.Filter.DIDs) == 0 {
+			if err := confirmDelete(cmd.Context(), c, &request); err != nil {
+				return err
+			}
+		}
 		result, err := c.Act(cmd.Context(), action, request)
 		switch {
 		case err != nil:
@@ -62,10 +101,34 @@ func newAction(action client.Action, done string, cmd *cobra.Command) *cobra.Com
 		case request.DryRun:
 			done = "Would " + string(action)
 		}
-		_, err = fmt.Fprintf(os.Stdout, "%s %s.\n", done, terminal.Files(result.Count))
+		_, err = fmt.Fprintf(os.Stdout, "%s %s.\n", done, view.Outcome(result))
 		return err
 	})
 	filter.complete(cmd, server)
+	if action == client.Replay {
+		completeFlags(cmd, server.completeSinks(), "to")
+	}
 	cmd.ValidArgsFunction = server.completeDIDs()
 	return cmd
+}
+
+// confirmDelete asks with a count, and narrows request to the files that were there by then.
+func confirmDelete(ctx context.Context, c *client.Client, request *api.ActionRequest) error {
+	newest, err := c.Search(ctx, api.SearchRequest{Filter: request.Filter, Limit: 1})
+	if err != nil {
+		return err
+	}
+	if len(newest.DeltaFiles) == 0 {
+		request.Filter.DIDs = []string{}
+		return nil
+	}
+	request.Filter.CreatedBefore = newest.DeltaFiles[0].Created.Add(time.Millisecond)
+	count, err := c.Act(ctx, client.Delete, api.ActionRequest{Filter: request.Filter, DryRun: true})
+	if err != nil {
+		return err
+	}
+	if !terminal.Confirm(ctx, "Delete "+view.Outcome(count)+"?") {
+		return errors.New("nothing was deleted")
+	}
+	return nil
 }

@@ -63,7 +63,7 @@ func newRoot() *cobra.Command {
 	}
 	addGroup(root, "Run a server:", newSink(), newServe(), newOperator(), newValidate())
 	addGroup(root, "Work with a server's files:", newSend(), newList(), newShow(), newCat(), newAnnotate(), newExport(), newImport(),
-		newResume(), newCancel(), newAck())
+		newResume(), newCancel(), newAck(), newReplay(), newDelete(), newStatus(), newPull())
 	addGroup(root, "Look after a store:", newVerify(), newBackup(), newRestore(), newMigrate())
 	return root
 }

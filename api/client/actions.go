@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/deltagate/deltagate/api"
@@ -28,5 +29,7 @@ func (c *Client) Act(ctx context.Context, action Action, request api.ActionReque
 	if err != nil {
 		return nil, err
 	}
+	// The server is silent until it has been through every file.
+	r.body, r.stream, r.size, r.patient = nil, bytes.NewReader(r.body), int64(len(r.body)), true
 	return readJSON[api.ActionResult](ctx, c, r)
 }

@@ -11,6 +11,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/cli/terminal"
 )
@@ -67,9 +69,11 @@ func Record(out io.Writer, file *api.DeltaFile) error {
 		{"Size", fmt.Sprintf("%s (%d bytes)", terminal.Size(file.Size), file.Size)},
 		{"Created", moment(file.Created)},
 		{"Imported", moment(file.Imported)},
+		{"Replay of", file.ReplayOf},
+		{"Content deleted", moment(file.ContentDeleted)},
 		{"Account", file.Account},
 		{"Stage", stage},
-		{"Error", file.ErrorCause},
+		{"Error", oneLine(file.ErrorCause)},
 		{"Acknowledged", moment(file.Acknowledged)},
 		{"Reason", file.AcknowledgedReason},
 	} {
@@ -84,7 +88,7 @@ func Record(out io.Writer, file *api.DeltaFile) error {
 		t.Row("", "ROUTE", "SINK", "STATE", "ATTEMPTS", "NEXT ATTEMPT", "LAST ERROR")
 	}
 	for _, d := range file.Deliveries {
-		t.Row("", d.Route, d.SinkKind+"/"+d.Sink, d.State, fmt.Sprint(d.Attempts), cmp.Or(moment(d.NextAttempt), "-"), cmp.Or(d.LastError, "-"))
+		t.Row("", d.Route, d.SinkKind+"/"+d.Sink, d.State, fmt.Sprint(d.Attempts), cmp.Or(moment(d.NextAttempt), "-"), cmp.Or(oneLine(d.LastError), "-"))
 	}
 	return t.Flush()
 }
@@ -101,6 +105,23 @@ func (t *Table) pairs(title string, pairs map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
 		t.Row("", key, pairs[key])
 	}
+}
+
+// Outcome counts the files of an action, such as "3 files, 1 of them undelivered".
+func Outcome(result *api.ActionResult) string {
+	text := terminal.Files(result.Count)
+	if result.Undelivered > 0 {
+		text += fmt.Sprintf(", %s of them undelivered", humanize.Comma(int64(result.Undelivered)))
+	}
+	if result.Skipped > 0 {
+		text += fmt.Sprintf(", leaving out %s with no content or no route", humanize.Comma(int64(result.Skipped)))
+	}
+	return text
+}
+
+// oneLine joins an error's cause and its details.
+func oneLine(message string) string {
+	return strings.ReplaceAll(strings.TrimSpace(message), "\n", " | ")
 }
 
 func moment(t api.Time) string {

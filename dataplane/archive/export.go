@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -89,7 +90,14 @@ func (e *Exporter) Add(ctx context.Context, files ...*deltafile.DeltaFile) error
 		reader.Expect(file.Content)
 	}
 	for _, file := range files {
-		if err := e.add(ctx, reader, file); err != nil {
+		loaded, err := e.load(ctx, reader, file)
+		if errors.Is(err, deltafile.NotFound) {
+			continue
+		}
+		if err == nil {
+			err = e.add(reader, loaded)
+		}
+		if err != nil {
 			return fmt.Errorf("export %s: %w", file.DID, err)
 		}
 		e.count++
@@ -97,11 +105,29 @@ func (e *Exporter) Add(ctx context.Context, files ...*deltafile.DeltaFile) error
 	return nil
 }
 
-func (e *Exporter) add(ctx context.Context, reader *content.Reader, stored *deltafile.DeltaFile) error {
+// load opens a file's content before anything of the file is written, so that one
+// which is deleted during a long export is left out, or lacks only its content.
+func (e *Exporter) load(ctx context.Context, reader *content.Reader, stored *deltafile.DeltaFile) (*record.File, error) {
 	file, err := record.Load(ctx, e.store.Catalog, stored, e.memory)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	for segment := range file.Segments {
+		if extent := file.Objects[segment.UUID]; extent.Size > 0 {
+			_, err = reader.Section(extent).ReadAt(e.buffer[:1], 0)
+			break
+		}
+	}
+	if !errors.Is(err, deltafile.NotFound) {
+		return file, err
+	}
+	if stored, err = e.store.Catalog.Get(ctx, stored.DID, nil); err != nil {
+		return nil, err
+	}
+	return record.Load(ctx, e.store.Catalog, stored, e.memory)
+}
+
+func (e *Exporter) add(reader *content.Reader, file *record.File) error {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	// Escaped, markup takes six times the room, and an import could refuse the record.

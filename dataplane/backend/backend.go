@@ -115,8 +115,8 @@ func (b *Backend) openEmbedded(ctx context.Context, l Location, access Access) e
 	}
 	b.parts = append(b.parts, contentDir)
 	if access == Visit {
-		b.Content = directory.View(contentDir)
-		return nil
+		b.Content, err = directory.View(contentDir)
+		return err
 	}
 	if b.Content, err = directory.Open(contentDir); err != nil {
 		return err

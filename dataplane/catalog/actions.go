@@ -2,54 +2,69 @@ package catalog
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-// unfinished is the condition on a delivery that resume and cancel act on. Its
-// two arguments are a sink, or "" for all.
-const unfinished = `state IN ('IN_FLIGHT', 'ERROR') AND (sink = ? OR '' = ?)`
+// changeable is the condition on the deliveries that resume or cancel acts on.
+// A condition that failed left an error with no attempt. To resume that would
+// send the file where the condition might have forbidden it.
+func changeable(action deltafile.Action, sinks []string) *conditions {
+	w := atSinks(sinks)
+	if action == deltafile.Resume {
+		w.add(`(state || '' = 'IN_FLIGHT' OR state = 'ERROR' AND attempts > 0
+			AND (SELECT content_deleted FROM files WHERE seq = deliveries.file) = 0)`)
+	} else {
+		w.add(`state || '' IN ('IN_FLIGHT', 'ERROR')`)
+	}
+	return w
+}
 
 // Affected returns the files of a query that action would change, oldest first.
-func (c *Catalog) Affected(ctx context.Context, action deltafile.Action, q Query) (files []int64, err error) {
+func (c *Catalog) Affected(ctx context.Context, action deltafile.Action, q Query) ([]int64, error) {
 	q.OldestFirst = true
 	where := c.conditions(&q)
-	if action == deltafile.Acknowledge {
+	switch action {
+	case deltafile.Acknowledge:
 		where.add("f.stage = 'ERROR' AND f.acknowledged = 0")
-	} else {
-		where.add("f.stage IN ('IN_FLIGHT', 'ERROR') AND EXISTS (SELECT 1 FROM deliveries WHERE file = f.seq AND "+unfinished+")", q.Filter.Sink, q.Filter.Sink)
+	case deltafile.Resume, deltafile.Cancel:
+		deliveries := changeable(action, q.Filter.Sinks)
+		where.add("f.stage IN ('IN_FLIGHT', 'ERROR') AND "+hasDelivery(deliveries), deliveries.args...)
 	}
-	query := `SELECT f.seq FROM files f WHERE ` + where.String() + ` ORDER BY f.seq LIMIT ?`
-	err = c.reader.queryOnce(ctx, query, append(where.args, q.Limit)...)(func(row *sql.Rows) error {
-		files = append(files, 0)
-		return row.Scan(&files[len(files)-1])
-	})
+	files, err := c.reader.queryOnce(ctx, `SELECT f.seq FROM files f WHERE `+where.String()+` ORDER BY f.seq LIMIT ?`, append(where.args, q.Limit)...).numbers()
 	if err != nil {
 		return nil, fmt.Errorf("find the files to %s: %w", action, err)
 	}
 	return files, nil
 }
 
-// Resume makes the failed and waiting deliveries of files due now, in their
+// Unsettled counts those of files that a sink or a person still waits for.
+func (c *Catalog) Unsettled(ctx context.Context, files []int64) (count int, err error) {
+	among, argument := c.db.Dialect.In("seq", files)
+	err = c.reader.query(ctx, `SELECT count(*) FROM files f WHERE NOT (`+settled+`) AND `+among, argument).scan(&count)
+	return count, err
+}
+
+// Resume makes the failed and waiting deliveries of files to sinks due now, in their
 // original order. Those that are complete stay so, which spares their sinks a duplicate.
-func (tx *Tx) Resume(files []int64, sink string) error {
-	return tx.changeUnfinished(files, sink, `state = 'IN_FLIGHT', due = file, failing_since = 0`)
+func (tx *Tx) Resume(files []int64, sinks []string) error {
+	return tx.changeDeliveries(files, changeable(deltafile.Resume, sinks), `state = 'IN_FLIGHT', due = file, failing_since = 0`)
 }
 
-// Cancel ends the failed and waiting deliveries of files.
-func (tx *Tx) Cancel(files []int64, sink string) error {
-	return tx.changeUnfinished(files, sink, `state = 'CANCELLED'`)
+// Cancel ends the failed and waiting deliveries of files to sinks.
+func (tx *Tx) Cancel(files []int64, sinks []string) error {
+	return tx.changeDeliveries(files, changeable(deltafile.Cancel, sinks), `state = 'CANCELLED'`)
 }
 
-func (tx *Tx) changeUnfinished(files []int64, sink, assignments string) error {
+func (tx *Tx) changeDeliveries(files []int64, which *conditions, assignments string) error {
 	if err := tx.lockFiles(files...); err != nil {
 		return err
 	}
 	among, argument := tx.catalog.db.Dialect.In("file", files)
-	if _, err := tx.Exec(`UPDATE deliveries SET `+assignments+` WHERE `+unfinished+` AND `+among, sink, sink, argument); err != nil {
+	which.add(among, argument)
+	if _, err := tx.Exec(`UPDATE deliveries SET `+assignments+` WHERE `+which.String(), which.args...); err != nil {
 		return err
 	}
 	if err := tx.restage(files); err != nil {

@@ -96,6 +96,18 @@ func (c *Catalog) Close() error { return c.db.Close() }
 // Shared reports whether other replicas may use the catalog too.
 func (c *Catalog) Shared() bool { return c.sharing != nil }
 
+// Now returns the time on the clock that all replicas share.
+func (c *Catalog) Now(ctx context.Context) (now time.Time, err error) {
+	if !c.Shared() {
+		return time.Now(), nil
+	}
+	err = c.reader.query(ctx, c.sharing.Now).scan((*microsColumn)(&now))
+	return now, err
+}
+
+// Shrink gives the room of deleted rows back to the volume, in steps.
+func (c *Catalog) Shrink(ctx context.Context) error { return c.db.Dialect.Shrink(ctx, c.db.Writer) }
+
 // Transactions counts the transactions so far, a lone query as one.
 func (c *Catalog) Transactions() int64 { return c.transactions.Load() }
 

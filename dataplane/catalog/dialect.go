@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"io/fs"
@@ -20,8 +21,11 @@ type Dialect interface {
 	// deltafile.Outage, and returns any other as it is.
 	Classify(err error) error
 
-	// Contains returns the condition that one text expression contains another.
-	Contains(text, part string) string
+	// Shrink gives the room of deleted rows back, if the database does not by itself.
+	Shrink(ctx context.Context, writer *sql.DB) error
+
+	// Position returns the expression for where one text first stands in another, from 1, or 0.
+	Position(text, part string) string
 	// Glob and In return a condition on column, and its one argument.
 	Glob(column, glob string) (condition, argument string)
 	In(column string, values []int64) (condition string, argument any)
@@ -35,8 +39,9 @@ type Dialect interface {
 type Sharing struct {
 	// Rebind turns the question marks of a statement into the server's placeholders.
 	Rebind func(query string) string
-	// Begin opens each transaction. It selects the server's time in Unix
-	// microseconds, and a number that rises with each transaction.
+	// Now selects the server's time in Unix microseconds.
+	Now string
+	// Begin opens each transaction. It selects that time, and a number that rises with each transaction.
 	Begin string
 	// TryLock selects whether it got the lock with the given number.
 	TryLock string

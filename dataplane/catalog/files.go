@@ -28,15 +28,15 @@ func (tx *Tx) Insert(files []*deltafile.DeltaFile) error {
 	return tx.Settle(failed)
 }
 
-const fileColumns = `f.seq, f.did, f.data_source, f.stage, f.object, f.object_offset, f.size,
-	f.imported, f.acknowledged, f.account, f.media_type, f.name, f.reason, f.annotations, f.metadata`
+const fileColumns = `f.seq, f.did, f.data_source, f.stage, f.object, f.object_offset, f.size, f.seq,
+	f.imported, f.acknowledged, f.content_deleted, f.account, f.media_type, f.name, f.reason, f.annotations, f.metadata`
 
 // fileFields lists the targets of fileColumns. Scan is quickest on plain types.
 func fileFields(f *deltafile.DeltaFile) []any {
 	return []any{
 		(*int64)(&f.Seq), &f.DID, &f.DataSource, (*string)(&f.Stage),
-		(*int64)(&f.Content.Object), &f.Content.Offset, &f.Content.Size,
-		(*microsColumn)(&f.Imported), (*microsColumn)(&f.Acknowledged), &f.Account,
+		(*int64)(&f.Content.Object), &f.Content.Offset, &f.Content.Size, (*int64)(&f.Content.File),
+		(*microsColumn)(&f.Imported), (*microsColumn)(&f.Acknowledged), (*microsColumn)(&f.ContentDeleted), &f.Account,
 		&f.MediaType, &f.Name, &f.AcknowledgedReason, (*string)(&f.Annotations), (*string)(&f.Metadata),
 	}
 }
@@ -89,10 +89,18 @@ func (c *Catalog) Newest(ctx context.Context) (newest *deltafile.Seq, err error)
 	return newest, err
 }
 
+// NewestNative returns the highest Seq of any file that was not imported, or 0.
+func (c *Catalog) NewestNative(ctx context.Context) (newest deltafile.Seq, err error) {
+	err = c.reader.query(ctx, `SELECT coalesce((`+newestNative+`), 0)`, 0).scan(&newest)
+	return newest, err
+}
+
+const newestNative = `SELECT seq FROM files WHERE seq > ? AND seq % 2 = 0 ORDER BY seq DESC LIMIT 1`
+
 // LatestSeq returns the highest Seq that a store's clock has given out, or
 // floor if that is higher.
 func (tx *Tx) LatestSeq(floor deltafile.Seq) (deltafile.Seq, error) {
-	err := tx.query(`SELECT seq FROM files WHERE seq > ? AND seq % 2 = 0 ORDER BY seq DESC LIMIT 1`, int64(floor)).scan(&floor)
+	err := tx.query(newestNative, int64(floor)).scan(&floor)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}

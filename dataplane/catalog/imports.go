@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 
@@ -39,8 +40,8 @@ func (tx *Tx) insertImported(file *deltafile.DeltaFile, imported *deltafile.Impo
 	if err := tx.Insert([]*deltafile.DeltaFile{file}); err != nil {
 		return err
 	}
-	_, err := tx.Exec(`UPDATE files SET imported = ?, acknowledged = ?, reason = ? WHERE seq = ?`,
-		micros(file.Imported), micros(file.Acknowledged), deltafile.Storable(file.AcknowledgedReason), seq)
+	_, err := tx.Exec(`UPDATE files SET imported = ?, aging = ?, content_deleted = ?, acknowledged = ?, reason = ? WHERE seq = ?`,
+		micros(file.Imported), micros(file.Imported), micros(file.ContentDeleted), micros(file.Acknowledged), deltafile.Storable(file.AcknowledgedReason), seq)
 	if err != nil {
 		return err
 	}
@@ -58,22 +59,31 @@ func (tx *Tx) insertImported(file *deltafile.DeltaFile, imported *deltafile.Impo
 // ImportSize returns the length of an imported file's record, without reading it.
 func (c *Catalog) ImportSize(ctx context.Context, file *deltafile.DeltaFile) (size int, err error) {
 	err = c.reader.query(ctx, `SELECT length(record) FROM imports WHERE file = ?`, int64(file.Seq)).scan(&size)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = deltafile.UnknownDID(file.DID)
+	}
 	return size, err
 }
 
-// Import returns the rest of an imported file.
+// Import returns the rest of an imported file, and brings its ContentDeleted up to date.
 func (c *Catalog) Import(ctx context.Context, file *deltafile.DeltaFile) (*deltafile.Import, error) {
 	imported := &deltafile.Import{Objects: map[uuid.UUID]deltafile.Extent{}}
 	err := c.reader.query(ctx, `SELECT error_cause, record FROM imports WHERE file = ?`, int64(file.Seq)).scan(&imported.ErrorCause, &imported.Record)
 	if err == nil {
 		const query = `SELECT uuid, object, object_offset, size FROM imported_objects WHERE file = ?`
 		err = c.reader.query(ctx, query, int64(file.Seq))(func(row *sql.Rows) error {
-			var id uuid.UUID
-			var extent deltafile.Extent
-			err := row.Scan(&id, (*int64)(&extent.Object), &extent.Offset, &extent.Size)
-			imported.Objects[id] = extent
+			extent := deltafile.Extent{File: file.Seq}
+			err := row.Scan(&extent.Part, (*int64)(&extent.Object), &extent.Offset, &extent.Size)
+			imported.Objects[extent.Part] = extent
 			return err
 		})
+	}
+	// Read last, since it explains objects that have gone.
+	if err == nil {
+		err = c.reader.query(ctx, `SELECT content_deleted FROM files WHERE seq = ?`, int64(file.Seq)).scan((*microsColumn)(&file.ContentDeleted))
+	}
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, deltafile.UnknownDID(file.DID)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read the imported record of %s: %w", file.DID, err)

@@ -119,6 +119,15 @@ func (r result) scan(dest ...any) error {
 	return err
 }
 
+// numbers reads rows of one integer.
+func (r result) numbers() (numbers []int64, err error) {
+	err = r(func(row *sql.Rows) error {
+		numbers = append(numbers, 0)
+		return row.Scan(&numbers[len(numbers)-1])
+	})
+	return numbers, err
+}
+
 func visitRows(ctx context.Context, stmt statement, args []any, visit func(*sql.Rows) error) error {
 	rows, err := stmt.QueryContext(ctx, args...)
 	if err != nil {

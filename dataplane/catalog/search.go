@@ -105,6 +105,20 @@ func addIn[T any](w *conditions, column string, values []T, argument func(T) any
 	}
 }
 
+// atSinks is the condition that a delivery goes to one of sinks, or to any if those are nil.
+// The expression keeps the planner on the file's own deliveries.
+func atSinks(sinks []string) *conditions {
+	w := &conditions{terms: []string{"1 = 1"}}
+	addIn(w, "sink || ''", sinks, func(sink string) any { return sink })
+	return w
+}
+
+// hasDelivery is the condition that the file f has such a delivery. PostgreSQL would turn
+// EXISTS into a join that reads the deliveries from their start again for each page.
+func hasDelivery(such *conditions) string {
+	return "(SELECT 1 FROM deliveries WHERE file = f.seq AND " + such.String() + " LIMIT 1) IS NOT NULL"
+}
+
 func (c *Catalog) conditions(q *Query) *conditions {
 	w, dialect, f := &conditions{}, c.db.Dialect, &q.Filter
 	first, last := q.bounds()
@@ -128,21 +142,22 @@ func (c *Catalog) conditions(q *Query) *conditions {
 		w.add("f.stage = ?", string(f.Stage))
 	}
 	if f.Acknowledged != nil {
-		w.add("(f.acknowledged <> 0) = ?", *f.Acknowledged)
+		w.add("f.acknowledged " + map[bool]string{false: "= 0", true: "<> 0"}[*f.Acknowledged])
 	}
 	for column, entries := range map[string]map[string]string{"f.metadata": f.Metadata, "f.annotations": f.Annotations} {
 		for key, value := range entries {
-			w.add(dialect.Contains(column, "?"), deltafile.PairsEntry(key, value))
+			w.add(dialect.Position(column, "?")+" > 0", deltafile.PairsEntry(key, value))
 		}
 	}
-	if f.Sink != "" {
-		w.add("EXISTS (SELECT 1 FROM deliveries d WHERE d.file = f.seq AND d.sink = ?)", f.Sink)
+	toSinks := atSinks(f.Sinks)
+	if f.Sinks != nil {
+		w.add(hasDelivery(toSinks), toSinks.args...)
 	}
 	if f.ErrorCause != "" {
 		w.add(`f.stage = 'ERROR' AND (
-			EXISTS (SELECT 1 FROM deliveries d WHERE d.file = f.seq AND d.state = 'ERROR' AND `+dialect.Contains("lower(d.last_error)", "lower(?)")+`) OR
-			EXISTS (SELECT 1 FROM imports i WHERE i.file = f.seq AND `+dialect.Contains("lower(i.error_cause)", "lower(?)")+`))`,
-			f.ErrorCause, f.ErrorCause)
+			EXISTS (SELECT 1 FROM deliveries d WHERE d.file = f.seq AND d.state = 'ERROR' AND `+toSinks.String()+` AND `+dialect.Position("lower(d.last_error)", "lower(?)")+` > 0) OR
+			EXISTS (SELECT 1 FROM imports i WHERE i.file = f.seq AND `+dialect.Position("lower(i.error_cause)", "lower(?)")+` > 0))`,
+			append(toSinks.args, f.ErrorCause, f.ErrorCause)...)
 	}
 	return w
 }

@@ -21,6 +21,9 @@ const (
 // Reader reads verified blocks. Extents that follow each other in a pack share
 // one read of the store. One goroutine uses it, and its sections, at a time.
 type Reader struct {
+	// Locate, if set, tells where an extent lies now when its object has gone.
+	Locate func(context.Context, deltafile.Extent) (deltafile.Extent, error)
+
 	ctx   context.Context
 	store Store
 	// ends tells how far a read of each object is worth going.
@@ -72,6 +75,17 @@ func (s *section) ReadAt(p []byte, at int64) (int, error) {
 	for n < len(p) {
 		start := at - at%blockSize
 		block, err := s.reader.block(s.extent.Object, s.extent.Offset+StoredSize(start), int(min(blockSize, s.extent.Size-start)))
+		if errors.Is(err, errMissing) && s.reader.Locate != nil && s.extent.File != 0 {
+			moved, err := s.reader.Locate(s.reader.ctx, s.extent)
+			if err != nil {
+				return n, err
+			}
+			if moved != s.extent {
+				s.extent = moved
+				s.reader.Expect(moved)
+				continue
+			}
+		}
 		if err != nil {
 			return n, fmt.Errorf("read byte %d of the content: %w", start, err)
 		}

@@ -30,11 +30,17 @@ type Store interface {
 	Need(ctx context.Context, size int64) error
 	// Create starts an object that is streamed, and stops it at the reserve.
 	Create(ctx context.Context, id deltafile.ObjectID) (Writer, error)
+	// CreateCopy is Create for an object that will free a larger one, and so may use the reserve.
+	CreateCopy(ctx context.Context, id deltafile.ObjectID) (Writer, error)
 	// CreatePack starts an object that takes batches of small contents.
 	CreatePack(ctx context.Context, id deltafile.ObjectID) (Pack, error)
 	// Open reads up to size bytes from offset. A missing object is ErrDamaged.
 	Open(ctx context.Context, id deltafile.ObjectID, offset, size int64) (io.ReadCloser, error)
-	// Remove deletes an object. A missing one is no error.
+	// Size returns an object's length. A missing object is ErrDamaged.
+	Size(ctx context.Context, id deltafile.ObjectID) (int64, error)
+	// Visited reports that another process, such as a backup, counts on all objects staying for now.
+	Visited() bool
+	// Remove deletes an object for good. A missing one is no error.
 	Remove(ctx context.Context, id deltafile.ObjectID) error
 	// List visits every object, in no set order.
 	List(ctx context.Context, visit func(Object) error) error
@@ -64,8 +70,10 @@ func ParseName(name string) (deltafile.ObjectID, bool) {
 
 // Missing returns the error for an object that does not exist.
 func Missing(id deltafile.ObjectID) error {
-	return fmt.Errorf("%w: object %016x is missing", ErrDamaged, id)
+	return fmt.Errorf("%w: object %016x is %w", ErrDamaged, id, errMissing)
 }
+
+var errMissing = errors.New("missing")
 
 // Writer streams one object, which appears whole or not at all.
 type Writer interface {

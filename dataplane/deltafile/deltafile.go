@@ -41,6 +41,8 @@ type DeltaFile struct {
 	Account string
 	// Imported is zero for a file that came through ingress.
 	Imported time.Time
+	// ContentDeleted is zero while the file has its content. Afterwards Content has only its Size.
+	ContentDeleted time.Time
 	// Acknowledged is zero unless someone has dealt with the file's errors.
 	Acknowledged       time.Time
 	AcknowledgedReason string
@@ -90,6 +92,10 @@ type Extent struct {
 	Offset int64
 	// Size counts content, without checksums. Empty content lies nowhere.
 	Size int64
+	// File, and Part in an imported one, are set in an extent that was read from a
+	// record. They find the content again after compaction has moved it.
+	File Seq
+	Part uuid.UUID
 }
 
 // Weight is about the number of bytes that the record takes, in memory or stored.

@@ -15,15 +15,16 @@ type Filter struct {
 	CreatedAfter, CreatedBefore time.Time
 	Name                        string
 	Stage                       Stage
-	Sink                        string
-	ErrorCause                  string
-	Acknowledged                *bool
-	Metadata, Annotations       map[string]string
+	// Sinks holds names with their kinds.
+	Sinks                 []string
+	ErrorCause            string
+	Acknowledged          *bool
+	Metadata, Annotations map[string]string
 }
 
 // IsEmpty reports whether the caller has set no condition.
 func (f *Filter) IsEmpty() bool {
 	return f.DIDs == nil && f.DataSources == nil && f.CreatedAfter.IsZero() && f.CreatedBefore.IsZero() &&
-		f.Name == "" && f.Stage == "" && f.Sink == "" && f.ErrorCause == "" && f.Acknowledged == nil &&
+		f.Name == "" && f.Stage == "" && f.Sinks == nil && f.ErrorCause == "" && f.Acknowledged == nil &&
 		len(f.Metadata) == 0 && len(f.Annotations) == 0
 }

@@ -1,6 +1,9 @@
 package deltafile
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Scope lists the data sources that a caller may know of. Nil means all.
 type Scope []string
@@ -14,4 +17,13 @@ func (s Scope) Narrow(dataSources []string) []string {
 		return s
 	}
 	return slices.DeleteFunc(slices.Clone(dataSources), func(name string) bool { return !s.Has(name) })
+}
+
+// Trouble returns what the caller may read of a sink's trouble. The lines after
+// the first may quote a reply about a file of another source.
+func (s Scope) Trouble(text string) string {
+	if s != nil {
+		text, _, _ = strings.Cut(text, "\n")
+	}
+	return text
 }

@@ -79,6 +79,19 @@ func (d *Dir) Lock() error {
 	return os.NewSyscallError("flock", err)
 }
 
+// Visit tells other processes, until Close or exit, that this one is reading the directory.
+func (d *Dir) Visit() error {
+	return os.NewSyscallError("flock", unix.Flock(int(d.self.Fd()), unix.LOCK_SH))
+}
+
+// Visited reports whether anyone has called Visit on the same directory. d must not be locked.
+func (d *Dir) Visited() bool {
+	if unix.Flock(int(d.self.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+		return true
+	}
+	return unix.Flock(int(d.self.Fd()), unix.LOCK_UN) != nil
+}
+
 // Mkdir makes sure that the directory name exists, durably. Its parent must exist.
 func (d *Dir) Mkdir(name string) error {
 	if err := d.announce(OpCreate, name); err != nil {

@@ -49,6 +49,9 @@ func (p *Buffers) Put(buffer []byte) {
 
 // Stream fills a new file of any size, and stops at the reserve of free space.
 type Stream struct {
+	// UseReserve lets it go on until the volume is full.
+	UseReserve bool
+
 	dir    *Dir
 	file   *File
 	buffer []byte
@@ -101,7 +104,7 @@ func (s *Stream) advance(n int) error {
 func (s *Stream) Flush() error {
 	data := s.buffer
 	s.buffer = s.buffer[:0]
-	if err := s.dir.Need(int64(len(data))); err != nil {
+	if err := s.dir.Need(int64(len(data))); err != nil && !s.UseReserve {
 		return err
 	}
 	if len(data) >= minDirect && s.file.SetDirect(true) {

@@ -36,6 +36,9 @@ func Load(ctx context.Context, records *catalog.Catalog, stored *deltafile.Delta
 	if err != nil {
 		return nil, err
 	}
+	if file.ContentDeleted.IsZero() && !stored.ContentDeleted.IsZero() {
+		file.ContentDeleted.Time, file.ContentDeletedReason, file.Objects = stored.ContentDeleted, opaque(`"Retention"`), nil
+	}
 	file.Annotations = stored.Annotations.Map()
 	file.ParentDIDs, file.ChildDIDs = []uuid.UUID{}, []uuid.UUID{}
 	for segment := range file.Segments {

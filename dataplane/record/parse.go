@@ -108,7 +108,7 @@ func (i *Input) UnmarshalJSON(data []byte) error {
 func (r *Record) Summary() (deltafile.DeltaFile, error) {
 	file := deltafile.DeltaFile{
 		Seq: deltafile.SeqAt(r.Created.Time), DID: r.DID, Name: r.Name, DataSource: r.DataSource, Stage: r.Stage,
-		Annotations: deltafile.NewPairs(r.Annotations),
+		Annotations: deltafile.NewPairs(r.Annotations), ContentDeleted: r.ContentDeleted.Time,
 	}
 	ingress := r.ingress()
 	file.Metadata = deltafile.NewPairs(ingress.Metadata)

@@ -46,7 +46,12 @@ func (a *API) exportOne(c *call) error {
 	if err != nil {
 		return err
 	}
-	return a.export(c, file.DID.String()+".tar", func(e *archive.Exporter) error { return e.Add(c.request.Context(), file) })
+	return a.export(c, file.DID.String()+".tar", func(e *archive.Exporter) error {
+		if err := e.Add(c.request.Context(), file); err != nil || e.Count() > 0 {
+			return err
+		}
+		return deltafile.UnknownDID(file.DID)
+	})
 }
 
 func (a *API) exportMatching(c *call) error {

@@ -32,7 +32,9 @@ func parseFilter(f api.Filter, scope deltafile.Scope) (deltafile.Filter, error) 
 		return filter, deltafile.Invalid.Errorf("the filter's stage %.40q is none of %v", f.Stage, deltafile.Stages)
 	}
 	if f.Sink != "" {
-		filter.Sink = bundle.ParseSinkRef(f.Sink).String()
+		if filter.Sinks = bundle.SinksCalled(f.Sink); filter.Sinks == nil {
+			return filter, deltafile.Invalid.Errorf("the filter's sink %.100q must be like NAME, EgressSink/NAME or DataSink/NAME", f.Sink)
+		}
 	}
 	if f.DIDs != nil {
 		filter.DIDs = make([]uuid.UUID, len(f.DIDs))

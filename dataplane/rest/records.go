@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/binary"
+	"errors"
+
+	"github.com/google/uuid"
 
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/record"
+	"github.com/deltagate/deltagate/dataplane/replay"
 )
 
 const (
@@ -56,6 +60,9 @@ func (a *API) search(c *call) error {
 			break
 		}
 		view, err := a.view(c, file)
+		if errors.Is(err, deltafile.NotFound) {
+			continue // it has just been deleted
+		}
 		if err != nil {
 			return err
 		}
@@ -92,7 +99,10 @@ func (a *API) view(c *call, file *deltafile.DeltaFile) (api.DeltaFile, error) {
 		Unrouted: len(file.Deliveries) == 0 && file.Imported.IsZero(), Imported: api.Time{Time: file.Imported},
 		ErrorCause: history.ErrorCause(), Acknowledged: api.Time{Time: file.Acknowledged}, AcknowledgedReason: file.AcknowledgedReason,
 		Metadata: file.Metadata.Map(), Annotations: history.Annotations,
-		Content: []api.Content{}, Deliveries: []api.Delivery{},
+		Content: []api.Content{}, Deliveries: []api.Delivery{}, ContentDeleted: history.ContentDeleted,
+	}
+	if original, err := uuid.Parse(history.Annotations[replay.Annotation]); err == nil {
+		view.ReplayOf = original.String()
 	}
 	for _, content := range history.Ingested() {
 		segments := []api.Segment{}
@@ -102,21 +112,21 @@ func (a *API) view(c *call, file *deltafile.DeltaFile) (api.DeltaFile, error) {
 		view.Content = append(view.Content, api.Content{Name: content.Name, MediaType: content.MediaType, Segments: segments})
 	}
 	for _, d := range file.Deliveries {
-		view.Deliveries = append(view.Deliveries, a.viewDelivery(d))
+		view.Deliveries = append(view.Deliveries, a.viewDelivery(d, c.caller.Scope))
 	}
 	return view, nil
 }
 
-func (a *API) viewDelivery(d deltafile.Delivery) api.Delivery {
+func (a *API) viewDelivery(d deltafile.Delivery, scope deltafile.Scope) api.Delivery {
 	sink := bundle.ParseSinkRef(d.Sink)
 	view := api.Delivery{Route: d.Route, Sink: sink.Name, SinkKind: sink.Kind, State: string(d.State), Attempts: d.Attempts, LastError: d.LastError}
-	if d.State != deltafile.InFlight {
+	if view.LastAttempt.Time = d.Modified; d.State != deltafile.InFlight {
 		return view
 	}
 	view.NextAttempt.Time = d.Due.Time()
 	// While a sink is down only one file probes it, but all of them wait for that reason.
 	if trouble := a.Delivery.Trouble(d.Sink); trouble != nil {
-		view.LastError = trouble.Cause
+		view.LastError = scope.Trouble(trouble.Cause)
 		if trouble.NextAttempt.IsZero() || trouble.NextAttempt.After(view.NextAttempt.Time) {
 			view.NextAttempt.Time = trouble.NextAttempt
 		}

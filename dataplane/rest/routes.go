@@ -18,16 +18,26 @@ import (
 	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/delivery"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/egresssink"
 	"github.com/deltagate/deltagate/dataplane/ingest"
+	"github.com/deltagate/deltagate/dataplane/pull"
+	"github.com/deltagate/deltagate/dataplane/retention"
+	"github.com/deltagate/deltagate/dataplane/status"
 	"github.com/deltagate/deltagate/dataplane/store"
 )
 
 // API is what the endpoints stand on.
 type API struct {
-	Store    *store.Store
-	Ingest   *ingest.Service
-	Delivery *delivery.Service
-	Gate     *auth.Gate
+	Store     *store.Store
+	Ingest    *ingest.Service
+	Delivery  *delivery.Service
+	Status    *status.Service
+	Retention *retention.Service
+	Pulls     *pull.Service
+	Browser   func(sink string) (egresssink.Browser, error)
+	// Config returns the bundle in effect.
+	Config func() *bundle.Bundle
+	Gate   *auth.Gate
 	// Memory is shared by all requests in flight.
 	Memory     *budget.Budget
 	Log, Audit *slog.Logger
@@ -75,6 +85,12 @@ func Routes() []Route {
 		{post, files + "/resume", bundle.DeltaFileResume, "resume", act(deltafile.Resume), audited},
 		{post, files + "/cancel", bundle.DeltaFileCancel, "cancel", act(deltafile.Cancel), audited},
 		{post, files + "/acknowledge", bundle.DeltaFileAcknowledge, "acknowledge", act(deltafile.Acknowledge), audited},
+		{post, files + "/replay", bundle.DeltaFileReplay, "replay", act(deltafile.Replay), audited},
+		{post, files + "/delete", bundle.DeltaFileDelete, "delete", act(deltafile.Delete), audited},
+		{get, StatusPath, bundle.StatusView, "status", (*API).status, 0},
+		{post, "/api/v2/data-sources/{name}/pull", bundle.DeltaFileIngress, "pull", (*API).pull, audited},
+		{get, sinkFiles + "/{path}", bundle.DeltaFileContentView, "sink-files", (*API).sinkFiles, audited},
+		{get, sinkFiles, bundle.DeltaFileContentView, "sink-files", (*API).sinkFiles, audited},
 		{get, "/api/v2/openapi.yaml", "", "openapi", (*API).describe, 0},
 		{get, "/healthz", "", "probe", (*API).probe, plainErrors},
 		{get, "/readyz", "", "probe", (*API).probe, plainErrors},
@@ -85,7 +101,8 @@ func Routes() []Route {
 func (a *API) Handler(registry prometheus.Registerer) http.Handler {
 	router, metrics := chi.NewRouter(), newMetrics(registry)
 	for _, route := range Routes() {
-		router.Method(route.Method, route.Pattern, &endpoint{api: a, route: route, meters: metrics.of(route.action), lasting: rate.Sometimes{Interval: time.Second}})
+		// A {path} is all the rest of the URL.
+		router.Method(route.Method, strings.Replace(route.Pattern, "{path}", "*", 1), &endpoint{api: a, route: route, meters: metrics.of(route.action), lasting: rate.Sometimes{Interval: time.Second}})
 	}
 	router.NotFound((&endpoint{api: a, route: Route{handle: (*API).unknown}, meters: metrics.of("unknown")}).ServeHTTP)
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {

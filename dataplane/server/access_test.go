@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,7 @@ var allPermissions = []bundle.Permission{
 	bundle.DeltaFileIngress, bundle.DeltaFileExport, bundle.DeltaFileImport,
 	bundle.DeltaFileMetadataWrite, bundle.DeltaFileContentView, bundle.DeltaFileMetadataView,
 	bundle.DeltaFileResume, bundle.DeltaFileCancel, bundle.DeltaFileAcknowledge,
+	bundle.DeltaFileReplay, bundle.DeltaFileDelete, bundle.StatusView,
 }
 
 // account returns an account whose token is "secret-" and its name.
@@ -37,12 +39,16 @@ func (p plane) asAdmin() plane {
 func TestEveryRouteChecksCredentialsPermissionAndScope(t *testing.T) {
 	config := sources(servertest.Source("default", "missing"), bundle.DataSource{Name: "other"})
 	config.Accounts = []bundle.Account{account("stranger", []string{"other"}, bundle.Admin)}
+	config.Accounts = append(config.Accounts, account("browser", nil, bundle.DeltaFileContentView))
+	config.EgressSinks = []bundle.EgressSink{{Name: "default"}}
+	config.DataSources[0].Pull = &bundle.Pull{Schedule: "@yearly", Directory: &bundle.DirectoryPull{Root: t.TempDir()}}
 	for _, permission := range allPermissions {
 		others := slices.DeleteFunc(slices.Clone(allPermissions), func(p bundle.Permission) bool { return p == permission })
 		config.Accounts = append(config.Accounts,
 			account("with-"+string(permission), []string{"default"}, permission), account("without-"+string(permission), nil, others...))
 	}
 	p := start(t, config)
+	must(t, os.Mkdir(filepath.Join(p.DataDir, "default", "folder"), 0o700))
 	did, entries := foreign("default", 1)
 	p.asAdmin().load(pack(t, entries...))
 	_, fresh := foreign("default", 2)
@@ -74,6 +80,12 @@ func TestEveryRouteChecksCredentialsPermissionAndScope(t *testing.T) {
 		"POST " + files + "/resume":                         {bundle.DeltaFileResume, "", waiting, 200, `"count":1`},
 		"POST " + files + "/cancel":                         {bundle.DeltaFileCancel, "", waiting, 200, `"count":1`},
 		"POST " + files + "/acknowledge":                    {bundle.DeltaFileAcknowledge, "", `{"filter":{"stage":"ERROR"}}`, 200, `"count":1`},
+		"POST " + files + "/replay":                         {bundle.DeltaFileReplay, "", waiting, 200, `"count":1`},
+		"POST " + files + "/delete":                         {bundle.DeltaFileDelete, "", waiting, 200, `"count":1`},
+		"GET /api/v2/status":                                {bundle.StatusView, "?history=1h", "", 200, "missing"},
+		"POST /api/v2/data-sources/{name}/pull":             {bundle.DeltaFileIngress, "", "", 404, "Success"},
+		"GET /api/v2/egress-sinks/{name}/files":             {bundle.DeltaFileContentView, "", "", 403, "folder"},
+		"GET /api/v2/egress-sinks/{name}/files/{path}":      {bundle.DeltaFileContentView, "", "", 403, "entries"},
 		"GET /api/v2/openapi.yaml":                          {},
 		"GET /healthz":                                      {},
 		"GET /readyz":                                       {},
@@ -89,7 +101,7 @@ func TestEveryRouteChecksCredentialsPermissionAndScope(t *testing.T) {
 				t.Fatal("the route has no row")
 			}
 			p := plane{Server: p.Server, t: t}
-			path := strings.Replace(route.Pattern, "{did}", did, 1) + row.query
+			path := strings.NewReplacer("{did}", did, "{name}", "default", "{path}", "folder").Replace(route.Pattern) + row.query
 			claims := with(plainFile, header{"X-User-Name": "admin", "X-User-Permissions": "Admin"})
 			if row.permission == "" {
 				p.do(route.Method, path, "").Want(200)
@@ -103,7 +115,11 @@ func TestEveryRouteChecksCredentialsPermissionAndScope(t *testing.T) {
 			if got := p.as("secret-stranger").do(route.Method, path, row.body, claims).Want(row.stranger).Body; row.shows != "" && strings.Contains(got, row.shows) {
 				t.Errorf("a stranger sees %.300q", got)
 			}
-			p.as("secret-with-"+string(row.permission)).do(route.Method, path, row.body, claims).Want(200, row.shows)
+			rightful := "secret-with-" + string(row.permission)
+			if strings.Contains(path, "egress-sinks") {
+				rightful = "secret-browser" // a sink holds the files of any source
+			}
+			p.as(rightful).do(route.Method, path, row.body, claims).Want(200, row.shows)
 		})
 	}
 }

@@ -23,7 +23,10 @@ import (
 	"github.com/deltagate/deltagate/dataplane/delivery"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 	"github.com/deltagate/deltagate/dataplane/ingest"
+	"github.com/deltagate/deltagate/dataplane/pull"
 	"github.com/deltagate/deltagate/dataplane/rest"
+	"github.com/deltagate/deltagate/dataplane/retention"
+	"github.com/deltagate/deltagate/dataplane/status"
 	"github.com/deltagate/deltagate/dataplane/store"
 )
 
@@ -51,18 +54,21 @@ type Options struct {
 
 // Server is a data plane.
 type Server struct {
-	options  Options
-	backend  *backend.Backend
-	store    *store.Store
-	gate     *auth.Gate
-	ingest   *ingest.Service
-	sinks    *sinks
-	registry *prometheus.Registry
-	api      http.Handler
+	options   Options
+	backend   *backend.Backend
+	store     *store.Store
+	gate      *auth.Gate
+	ingest    *ingest.Service
+	sinks     *sinks
+	status    *status.Service
+	retention *retention.Service
+	pulls     *pull.Service
+	registry  *prometheus.Registry
+	api       http.Handler
 
 	configuring sync.Mutex
-	// digest is that of the bundle in effect.
-	digest atomic.Pointer[string]
+	// config is the bundle in effect.
+	config atomic.Pointer[bundle.Bundle]
 }
 
 // Open opens the store and starts delivering. Close the server after use.
@@ -77,22 +83,32 @@ func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server,
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	registerStoreMetrics(registry, halves)
+	registerStoreMetrics(registry, halves, files)
 	deliveries := delivery.New(files, registry, options.Log)
 	s := &Server{
-		options:  options,
-		backend:  halves,
-		store:    files,
-		ingest:   ingest.New(files, registry),
-		sinks:    newSinks(options, deliveries),
-		registry: registry,
+		options:   options,
+		backend:   halves,
+		store:     files,
+		ingest:    ingest.New(files, registry),
+		sinks:     newSinks(options, deliveries),
+		retention: retention.New(files, options.Log),
+		registry:  registry,
 	}
+	memory := budget.New(requestMemory)
+	s.pulls = pull.New(files, s.ingest, memory, registry, options.Log)
+	parts := status.Parts{Store: files, Ingest: s.ingest, Delivery: deliveries, Pulls: s.pulls, Browser: s.sinks.browser, Log: options.Log}
+	if !options.Shared() {
+		parts.StoreSpace = halves.Dir.Space
+	}
+	s.status = status.New(parts)
+	registry.MustRegister(s.status)
 	s.gate = &auth.Gate{
 		Mode: options.Auth, Loopback: httpserve.IsLoopback(options.Listener), Proxies: options.TrustedProxies,
 		AdminToken: s.adminToken,
 	}
 	s.api = s.front((&rest.API{
-		Store: files, Ingest: s.ingest, Delivery: deliveries, Gate: s.gate, Memory: budget.New(requestMemory),
+		Store: files, Ingest: s.ingest, Delivery: deliveries, Status: s.status, Retention: s.retention,
+		Pulls: s.pulls, Browser: s.sinks.browser, Config: s.config.Load, Gate: s.gate, Memory: memory,
 		Log: options.Log, Audit: options.Audit,
 	}).Handler(registry))
 
@@ -106,7 +122,7 @@ func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server,
 func (s *Server) Configure(config *bundle.Bundle) error {
 	s.configuring.Lock()
 	defer s.configuring.Unlock()
-	defer s.digest.Store(&config.Digest)
+	defer s.config.Store(config)
 	s.gate.Trust(cmp.Or(config.DataPlane, &bundle.DataPlane{}).TrustedProxies)
 	wasClosed := s.gate.Closed()
 	err := s.gate.Configure(config.Accounts)
@@ -114,7 +130,10 @@ func (s *Server) Configure(config *bundle.Bundle) error {
 		s.options.Log.Info("requests need credentials", "admin_token_file", s.AdminTokenFile())
 	}
 	s.ingest.Configure(config)
-	return errors.Join(err, s.sinks.configure(config))
+	s.pulls.Configure(config)
+	err = errors.Join(err, s.sinks.configure(config), s.retention.Configure(context.Background(), config))
+	s.status.Configure(config)
+	return err
 }
 
 func (s *Server) makesAdminToken() bool {
@@ -145,10 +164,12 @@ func (s *Server) Run(ctx context.Context) error {
 	group.Go(func() error { return httpserve.ServeTLS(ctx, s.options.Listener, s.options.TLS, s.api, s.options.Log) })
 	serve(s.options.SinkListener, httpserve.GuardLoopback(s.options.SinkListener, s.sinks))
 	serve(s.options.MetricsListener, httpserve.GuardLoopback(s.options.MetricsListener, s.metricsHandler()))
-	group.Go(func() error {
-		s.store.Sweep(ctx)
-		return nil
-	})
+	for _, work := range []func(context.Context){s.store.Sweep, s.status.Run, s.retention.Run, s.pulls.Run} {
+		group.Go(func() error {
+			work(ctx)
+			return nil
+		})
+	}
 	return group.Wait()
 }
 

@@ -19,37 +19,52 @@ type Order struct {
 	DryRun bool
 }
 
-// Carry carries out an order and returns how many files it changed, also after
+// Carry carries out an order, which is no replay, and returns what it has done, also after
 // an error. It commits in steps, between which senders get their turn. Files
 // that arrive meanwhile are left out, so that it ends.
-func (s *Store) Carry(ctx context.Context, order Order) (count int, err error) {
+func (s *Store) Carry(ctx context.Context, order Order) (done deltafile.Outcome, err error) {
 	start := time.Now()
 	query := catalog.Query{Filter: order.Filter, Limit: bulkStep}
 	if query.Through, err = s.Catalog.Newest(ctx); err != nil || query.Through == nil {
-		return 0, err
+		return done, err
 	}
 	for {
 		files, err := s.Catalog.Affected(ctx, order.Action, query)
+		undelivered := 0
+		if err == nil && order.Action == deltafile.Delete {
+			undelivered, err = s.Catalog.Unsettled(ctx, files)
+		}
 		if err == nil && len(files) > 0 && !order.DryRun {
-			err = s.Update(func(tx *catalog.Tx) error { return order.apply(tx, files, start) })
+			err = s.apply(&order, files, start)
 		}
 		if err != nil {
-			return count, fmt.Errorf("after %d files: %w", count, err)
+			return done, fmt.Errorf("after %d files: %w", done.Count, err)
 		}
-		if count += len(files); len(files) < query.Limit {
-			return count, nil
+		if done.Count, done.Undelivered = done.Count+len(files), done.Undelivered+undelivered; len(files) < query.Limit {
+			return done, nil
 		}
 		query.After = new(deltafile.Seq(files[len(files)-1]))
 	}
 }
 
-func (o *Order) apply(tx *catalog.Tx, files []int64, start time.Time) error {
-	switch o.Action {
-	case deltafile.Resume:
-		return tx.Resume(files, o.Filter.Sink)
-	case deltafile.Cancel:
-		return tx.Cancel(files, o.Filter.Sink)
-	default:
-		return tx.Acknowledge(files, start, o.Reason)
+func (s *Store) apply(order *Order, files []int64, start time.Time) error {
+	var deleted int64
+	err := s.Update(func(tx *catalog.Tx) (err error) {
+		switch order.Action {
+		case deltafile.Resume:
+			return tx.Resume(files, order.Filter.Sinks)
+		case deltafile.Cancel:
+			return tx.Cancel(files, order.Filter.Sinks)
+		case deltafile.Acknowledge:
+			return tx.Acknowledge(files, start, order.Reason)
+		case deltafile.Delete:
+			deleted, err = tx.Delete(files, 0)
+			return err
+		}
+		return fmt.Errorf("the store cannot %s", order.Action)
+	})
+	if err == nil {
+		s.deleted.Add(deleted)
 	}
+	return err
 }

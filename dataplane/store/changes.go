@@ -31,7 +31,16 @@ func (s *Store) Annotate(file *deltafile.DeltaFile, additions map[string]string,
 
 // Settle records the outcome of an attempt; see catalog.Tx.Settle.
 func (s *Store) Settle(tasks []*deltafile.Task) error {
-	return s.Update(func(tx *catalog.Tx) error { return tx.Settle(tasks) })
+	if err := s.Update(func(tx *catalog.Tx) error { return tx.Settle(tasks) }); err != nil {
+		return err
+	}
+	now := time.Now()
+	for _, task := range tasks {
+		if task.Delivery.State == deltafile.Complete {
+			s.activity.add(now, &task.File, task.Delivery.Sink)
+		}
+	}
+	return nil
 }
 
 // Acknowledge marks the errors that files had at the given time as dealt with.

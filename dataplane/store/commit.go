@@ -52,7 +52,9 @@ func (s *Store) commitLoop(ctx context.Context) {
 	b := batcher{jobs: s.jobs}
 	for batch := b.next(); len(batch) > 0; batch = b.next() {
 		start := time.Now()
+		s.packing.Lock()
 		s.commitBatch(ctx, batch)
+		s.packing.Unlock()
 		b.committed(time.Since(start))
 		for _, j := range batch {
 			if j.err == nil && j.earlier == nil {

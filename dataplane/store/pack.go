@@ -11,16 +11,21 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-// packLifetime ensures that a pack of PruneAge is never appended to.
-const packLifetime = time.Hour
+const (
+	// packLifetime ensures that a pack of PruneAge is never appended to.
+	packLifetime = time.Hour
+	// packContents bounds the memory of rewriting a pack of tiny files.
+	packContents = 1 << 16
+)
 
 // openPack is the pack that batches are appended to. Only the group commit uses it.
 type openPack struct {
-	pack   content.Pack
-	id     deltafile.ObjectID
-	size   int64
-	opened time.Time
-	buffer bytes.Buffer
+	pack     content.Pack
+	id       deltafile.ObjectID
+	size     int64
+	contents int
+	opened   time.Time
+	buffer   bytes.Buffer
 }
 
 func (p *openPack) close() error {
@@ -30,6 +35,12 @@ func (p *openPack) close() error {
 	pack := p.pack
 	p.pack = nil
 	return pack.Close()
+}
+
+func (s *Store) closePack() {
+	if err := s.pack.close(); err != nil {
+		s.log.Warn("could not close a pack", "error", err) // all that it acknowledged is synced
+	}
 }
 
 // startPacking gives the batch's held contents their extents and begins to
@@ -48,10 +59,8 @@ func (s *Store) startPacking(ctx context.Context, batch []*job) (wait func() err
 
 func (s *Store) encodeBatch(ctx context.Context, batch []*job) error {
 	p := &s.pack
-	if p.pack == nil || p.pack.Full() || time.Since(p.opened) > packLifetime {
-		if err := p.close(); err != nil {
-			s.log.Warn("could not close a pack", "error", err) // all that it acknowledged is synced
-		}
+	if p.pack == nil || p.pack.Full() || time.Since(p.opened) > packLifetime || p.contents >= packContents {
+		s.closePack()
 		id, err := s.objects.take(ctx, s.Catalog)
 		if err != nil {
 			return err
@@ -60,7 +69,7 @@ func (s *Store) encodeBatch(ctx context.Context, batch []*job) error {
 		if err != nil {
 			return err
 		}
-		p.pack, p.id, p.size, p.opened = pack, id, 0, time.Now()
+		p.pack, p.id, p.size, p.contents, p.opened = pack, id, 0, 0, time.Now()
 	}
 	p.buffer.Reset()
 	encoder := content.NewEncoder(&p.buffer, p.id, p.size)
@@ -71,6 +80,7 @@ func (s *Store) encodeBatch(ctx context.Context, batch []*job) error {
 		if err := j.upload.encodeHeld(encoder); err != nil {
 			return err
 		}
+		p.contents += len(j.upload.held)
 	}
 	p.size = encoder.Offset()
 	return nil

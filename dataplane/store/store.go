@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/deltagate/deltagate/dataplane/catalog"
@@ -27,7 +28,15 @@ type Store struct {
 
 	jobs    chan *job
 	stopped chan struct{}
+	// packing is held while a batch may still come to name the open pack.
+	packing sync.Mutex
 	pack    openPack
+	// uploading holds the ids of the objects of open Uploads.
+	uploading  sync.Map
+	compacting sync.Mutex
+
+	activity                   activity
+	stored, deleted, compacted atomic.Int64
 
 	mu      sync.Mutex
 	signals map[string]chan struct{}
@@ -58,6 +67,7 @@ func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, lo
 
 // Close stops the group commit. All writers must have returned.
 func (s *Store) Close() error {
+	_ = s.FlushActivity() // charts are not worth a failed stop
 	close(s.jobs)
 	<-s.stopped
 	return s.pack.close()
@@ -65,7 +75,9 @@ func (s *Store) Close() error {
 
 // NewReader returns a reader of verified content. Close it after use.
 func (s *Store) NewReader(ctx context.Context) *content.Reader {
-	return content.NewReader(ctx, s.content)
+	reader := content.NewReader(ctx, s.content)
+	reader.Locate = s.Catalog.Locate
+	return reader
 }
 
 // Now returns the store's time, which no committed file lies beyond.
@@ -85,8 +97,10 @@ func (s *Store) signal(sink string) chan struct{} {
 }
 
 func (s *Store) announce(files []*deltafile.DeltaFile) {
-	var previous string
+	s.stored.Add(int64(len(files)))
+	previous, now := "", time.Now()
 	for _, file := range files {
+		s.activity.add(now, file, "")
 		for _, delivery := range file.Deliveries {
 			if delivery.Sink == previous {
 				continue

@@ -26,8 +26,10 @@ func (s *Store) Sweep(ctx context.Context) {
 func (s *Store) sweep(ctx context.Context) error {
 	var ours bool
 	err := s.Update(func(tx *catalog.Tx) (err error) {
-		ours, err = tx.ClaimSweep(sweepEvery)
-		return err
+		if ours, err = tx.ClaimSweep(sweepEvery); !ours {
+			return err
+		}
+		return tx.DropActivity(tx.Now)
 	})
 	for dropped := int64(bulkStep); ours && err == nil && dropped == bulkStep && ctx.Err() == nil; {
 		err = s.Update(func(tx *catalog.Tx) (err error) {

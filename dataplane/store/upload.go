@@ -14,8 +14,12 @@ import (
 // PruneAge is the age at which an object that no record names never will be named.
 const PruneAge = 24 * time.Hour
 
-// objectSize is where a stream of many files moves on to a new object.
-const objectSize = 32 << 20
+const (
+	// objectSize is where a stream of many files moves on to a new object.
+	objectSize = 24 << 20
+	// A content of aloneSize shares no object, so that rewriting one fits in the reserve of a full disk.
+	aloneSize = 8 << 20
+)
 
 // Upload gathers the contents of one request, to be committed all or nothing.
 // While they are small they wait in memory for a shared pack; otherwise they
@@ -31,6 +35,10 @@ type Upload struct {
 
 	writer  content.Writer
 	encoder *content.Encoder
+	// last is the size of the content that was streamed last.
+	last int64
+	// created lists all of the upload's own objects.
+	created []deltafile.ObjectID
 	// objects are removed on Close, unless a record may name them.
 	objects map[deltafile.ObjectID]bool
 	// exposed is when the first of them appeared in the content store.
@@ -49,8 +57,8 @@ func (s *Store) NewUpload(ctx context.Context) *Upload {
 // After an error the upload can only be closed.
 func (u *Upload) Add(extent *deltafile.Extent, body io.Reader, size int64) error {
 	*extent = deltafile.Extent{}
-	if u.writer != nil && u.encoder.Offset() >= objectSize {
-		if err := u.finishObject(); err != nil {
+	if size >= aloneSize || u.writer != nil && (u.encoder.Offset() >= objectSize || u.last >= aloneSize) {
+		if err := u.Seal(); err != nil {
 			return err
 		}
 	}
@@ -122,6 +130,7 @@ func (u *Upload) stream(extent *deltafile.Extent, body io.Reader, size int64) (e
 		return err
 	}
 	*extent, err = u.encoder.End()
+	u.last = extent.Size
 	return err
 }
 
@@ -142,6 +151,8 @@ func (u *Upload) startObject(expected int64) error {
 		u.objects = map[deltafile.ObjectID]bool{}
 	}
 	u.writer, u.encoder, u.objects[id] = writer, content.NewEncoder(writer, id, 0), true
+	u.store.uploading.Store(id, true)
+	u.created = append(u.created, id)
 	err = u.encodeHeld(u.encoder)
 	u.store.chunks.put(u.chunks...)
 	u.held, u.heldBytes, u.chunks = nil, 0, append(u.chunks[:0], u.store.chunks.get())
@@ -215,6 +226,9 @@ func (u *Upload) Close() {
 	}
 	for id := range u.objects {
 		err = errors.Join(err, u.store.content.Remove(u.ctx, id))
+	}
+	for _, id := range u.created {
+		u.store.uploading.Delete(id)
 	}
 	if err != nil {
 		u.store.log.Warn("could not remove the content of a failed upload", "error", err)

@@ -64,6 +64,10 @@ func Verify(ctx context.Context, b *backend.Backend, pruneBefore time.Time, prog
 		if inv.names(object.ID) {
 			return nil
 		}
+		// The server removes these itself, once no restored database can miss them.
+		if stale, err := b.Catalog.IsStale(ctx, object.ID); stale || err != nil {
+			return err
+		}
 		stray := Stray{Name: content.Name(object.ID), Size: object.Size, Modified: object.Modified.UTC(), Pruned: object.Modified.Before(pruneBefore)}
 		if report.Strays = append(report.Strays, stray); !stray.Pruned {
 			return nil

@@ -62,7 +62,7 @@ func filters(f *fixture) {
 		{filter{Name: "a.csv' OR '1'='1"}, ""},
 		{filter{Stage: deltafile.Error}, "a.csv imported"},
 		{filter{Stage: deltafile.InFlight}, "dir/é.CSV"},
-		{filter{Sink: "y"}, "dir/é.CSV"},
+		{filter{Sinks: []string{"y"}}, "dir/é.CSV"},
 		{filter{ErrorCause: "http"}, "a.csv imported"},
 		{filter{ErrorCause: "%"}, "a.csv"},
 		{filter{Acknowledged: new(true)}, "imported"},

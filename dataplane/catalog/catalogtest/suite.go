@@ -127,8 +127,9 @@ func records(f *fixture) {
 
 	f.open()
 	for _, want := range files {
+		want.Content.File = want.Seq
 		if got := f.get(want); !reflect.DeepEqual(got, want) {
-			f.Errorf("got %.200v, want %.200v", got, want)
+			f.Fatalf("got %.200v, want %.200v", got, want)
 		}
 	}
 	if identity, err := f.catalog.Identity(f.Context()); identity.ID != "one" || err != nil {
@@ -212,6 +213,10 @@ func imports(f *fixture) {
 			})
 		}
 		stored := f.get(file)
+		for id, extent := range want.Objects {
+			extent.File, extent.Part = stored.Seq, id
+			want.Objects[id] = extent
+		}
 		got, err := f.catalog.Import(f.Context(), stored)
 		if err != nil || !reflect.DeepEqual(got, want) || !stored.Seq.Time().Equal(native.Seq.Time()) || !stored.Imported.Equal(epoch) {
 			f.Errorf("got %+v with %+v, %v", stored, got, err)

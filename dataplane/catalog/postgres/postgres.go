@@ -67,7 +67,9 @@ func (dialect) Migrations() (goose.Dialect, fs.FS) {
 	return goose.DialectPostgres, sub
 }
 
-func (dialect) Contains(text, part string) string { return "strpos(" + text + ", " + part + ") > 0" }
+func (dialect) Position(text, part string) string { return "strpos(" + text + ", " + part + ")" }
+
+func (dialect) Shrink(context.Context, *sql.DB) error { return nil }
 
 func (dialect) Glob(column, glob string) (condition, argument string) {
 	return column + " ~ ?", globToRegexp(glob)
@@ -78,12 +80,14 @@ func (dialect) In(column string, values []int64) (condition string, argument any
 }
 
 func (dialect) Sharing() *catalog.Sharing {
+	const now = `SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint`
 	return &catalog.Sharing{
 		Rebind: rebind,
+		Now:    now,
 		// A replica that vanishes must not keep its locks; a commit must wait for the
 		// disk whatever the server's default; and every write here goes by an
 		// index, even while the statistics still call a table small.
-		Begin: `SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint, txid_current() FROM (SELECT
+		Begin: now + `, txid_current() FROM (SELECT
 			set_config('idle_in_transaction_session_timeout', '20s', true),
 			set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true),
 			CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END) settings`,

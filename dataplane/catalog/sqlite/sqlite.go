@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"os"
 	"regexp"
 	"time"
 
@@ -33,7 +34,13 @@ func Open(path string, tap *disk.Tap) (catalog.Database, error) {
 		query := url.Values{"_pragma": append(pragmas, "temp_store(memory)"), "vfs": {vfsFor(tap)}}
 		return (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String()
 	}
+	// It can only be chosen before the first page is written; later it would just take the write lock.
+	vacuum := "auto_vacuum"
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+		vacuum += "(incremental)"
+	}
 	writer, err := driver.Open(address(
+		vacuum,
 		"journal_mode(wal)",
 		"synchronous(full)",
 		"fullfsync(on)", // on macOS, a plain fsync leaves data in the drive's cache
@@ -62,7 +69,7 @@ func (dialect) Migrations() (goose.Dialect, fs.FS) {
 	return goose.DialectSQLite3, sub
 }
 
-func (dialect) Contains(text, part string) string { return "instr(" + text + ", " + part + ") > 0" }
+func (dialect) Position(text, part string) string { return "instr(" + text + ", " + part + ")" }
 
 // globSet finds the sets of a glob, which SQLite negates only with "^".
 var globSet = regexp.MustCompile(`(?s)\[[!^]?.[^\]]*\]?`)

@@ -31,8 +31,11 @@ type Store struct {
 	shards map[string]bool // those known to exist durably
 }
 
-// View opens the store in dir beside the process that holds it, for all but creating objects.
-func View(dir *disk.Dir) *Store { return &Store{dir: dir, shards: map[string]bool{}} }
+// View opens the store in dir beside the process that holds it, for all but
+// creating objects. That process compacts nothing until dir is closed.
+func View(dir *disk.Dir) (*Store, error) { return newStore(dir), dir.Visit() }
+
+func newStore(dir *disk.Dir) *Store { return &Store{dir: dir, shards: map[string]bool{}} }
 
 // Open opens the store in dir. The caller must hold the only access to it.
 func Open(dir *disk.Dir) (*Store, error) {
@@ -42,7 +45,7 @@ func Open(dir *disk.Dir) (*Store, error) {
 	if err := dir.Mkdir(incoming); err != nil {
 		return nil, err
 	}
-	return View(dir), nil
+	return newStore(dir), nil
 }
 
 func (s *Store) ensureShard(name string) error {
@@ -89,9 +92,32 @@ func (s *Store) Open(_ context.Context, id deltafile.ObjectID, offset, size int6
 	}{io.NewSectionReader(file, offset, size), file}, nil
 }
 
+// Size implements content.Store.
+func (s *Store) Size(_ context.Context, id deltafile.ObjectID) (int64, error) {
+	info, err := s.dir.Root().Stat(content.Name(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, content.Missing(id)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+// Visited implements content.Store.
+func (s *Store) Visited() bool { return s.dir.Visited() }
+
 // Remove implements content.Store.
 func (s *Store) Remove(_ context.Context, id deltafile.ObjectID) error {
-	return s.dir.Remove(content.Name(id))
+	name := content.Name(id)
+	err := s.dir.Remove(name)
+	if err == nil {
+		err = s.dir.SyncDir(path.Dir(name))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // a restored store lacks even the folder
+	}
+	return err
 }
 
 // List implements content.Store.

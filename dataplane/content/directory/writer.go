@@ -20,6 +20,15 @@ type writer struct {
 
 // Create implements content.Store.
 func (s *Store) Create(_ context.Context, id deltafile.ObjectID) (content.Writer, error) {
+	return s.create(id, false)
+}
+
+// CreateCopy implements content.Store.
+func (s *Store) CreateCopy(_ context.Context, id deltafile.ObjectID) (content.Writer, error) {
+	return s.create(id, true)
+}
+
+func (s *Store) create(id deltafile.ObjectID, useReserve bool) (content.Writer, error) {
 	name := content.Name(id)
 	w := &writer{store: s, name: name, temporary: path.Join(incoming, path.Base(name))}
 	err := s.ensureShard(name)
@@ -31,6 +40,7 @@ func (s *Store) Create(_ context.Context, id deltafile.ObjectID) (content.Writer
 	}
 	w.buffer = s.buffers.Get()
 	w.stream = s.dir.Stream(w.file, w.buffer)
+	w.stream.UseReserve = useReserve
 	return w, nil
 }
 

@@ -109,6 +109,20 @@ func (s *Store) Open(ctx context.Context, id deltafile.ObjectID, offset, size in
 	return d, nil
 }
 
+// Size implements content.Store.
+func (s *Store) Size(ctx context.Context, id deltafile.ObjectID) (int64, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	info, err := s.client.StatObject(ctx, s.bucket, s.key(id), minio.StatObjectOptions{})
+	if code(err) == minio.NoSuchKey {
+		return 0, content.Missing(id)
+	}
+	return info.Size, s.classify(err)
+}
+
+// Visited is never so: objects outlive their records by a day.
+func (s *Store) Visited() bool { return false }
+
 // Remove implements content.Store.
 func (s *Store) Remove(ctx context.Context, id deltafile.ObjectID) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)

@@ -42,6 +42,11 @@ func (s *Store) Create(ctx context.Context, id deltafile.ObjectID) (content.Writ
 	return &writer{store: s, ctx: ctx, id: id, filling: &spool{pool: &s.spools}}, nil
 }
 
+// CreateCopy implements content.Store.
+func (s *Store) CreateCopy(ctx context.Context, id deltafile.ObjectID) (content.Writer, error) {
+	return s.Create(ctx, id)
+}
+
 func (w *writer) Write(p []byte) (int, error) {
 	w.checksum = crc32.Update(w.checksum, castagnoli, p)
 	for rest := p; len(rest) > 0; {

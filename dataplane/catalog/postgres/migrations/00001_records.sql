@@ -16,6 +16,8 @@ CREATE TABLE files (
 	size          bigint NOT NULL,
 	imported      bigint NOT NULL DEFAULT 0,
 	acknowledged  bigint NOT NULL DEFAULT 0,
+	content_deleted bigint NOT NULL DEFAULT 0,
+	aging         bigint NOT NULL DEFAULT 0, -- see catalog.Expiry
 	did           bytea NOT NULL UNIQUE,
 	data_source   text COLLATE "C" NOT NULL,
 	stage         text NOT NULL,
@@ -28,6 +30,12 @@ CREATE TABLE files (
 );
 CREATE INDEX files_by_source ON files (data_source, seq);
 CREATE INDEX files_in_error ON files (seq) WHERE stage = 'ERROR';
+CREATE INDEX files_unacknowledged ON files (seq) WHERE stage = 'ERROR' AND acknowledged = 0;
+CREATE INDEX files_by_object ON files (object, object_offset) WHERE object <> 0;
+CREATE INDEX overdue_records ON files (data_source, aging)
+	WHERE aging <> 0 AND (stage <> 'ERROR' OR acknowledged <> 0) AND (stage <> 'IN_FLIGHT' OR imported <> 0);
+CREATE INDEX overdue_content ON files (data_source, aging)
+	WHERE aging <> 0 AND (stage <> 'ERROR' OR acknowledged <> 0) AND (stage <> 'IN_FLIGHT' OR imported <> 0) AND content_deleted = 0;
 
 -- The outbox churns, so it is vacuumed by the number of dead rows and not by its size.
 CREATE TABLE deliveries (
@@ -60,6 +68,7 @@ CREATE TABLE imported_objects (
 	uuid          bytea NOT NULL,
 	PRIMARY KEY (file, uuid)
 );
+CREATE INDEX imported_by_object ON imported_objects (object, object_offset) WHERE object <> 0;
 
 CREATE TABLE receipts (
 	expires     bigint NOT NULL,

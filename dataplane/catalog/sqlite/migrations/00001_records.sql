@@ -19,6 +19,8 @@ CREATE TABLE files (
 	size          INTEGER NOT NULL,
 	imported      INTEGER NOT NULL DEFAULT 0,
 	acknowledged  INTEGER NOT NULL DEFAULT 0,
+	content_deleted INTEGER NOT NULL DEFAULT 0,
+	aging         INTEGER NOT NULL DEFAULT 0, -- see catalog.Expiry
 	account       TEXT NOT NULL,
 	media_type    TEXT NOT NULL,
 	name          TEXT NOT NULL,
@@ -28,6 +30,12 @@ CREATE TABLE files (
 ) STRICT;
 CREATE INDEX files_by_source ON files (data_source);
 CREATE INDEX files_in_error ON files (seq) WHERE stage = 'ERROR';
+CREATE INDEX files_unacknowledged ON files (seq) WHERE stage = 'ERROR' AND acknowledged = 0;
+CREATE INDEX files_by_object ON files (object, object_offset) WHERE object <> 0;
+CREATE INDEX overdue_records ON files (data_source, aging)
+	WHERE aging <> 0 AND (stage <> 'ERROR' OR acknowledged <> 0) AND (stage <> 'IN_FLIGHT' OR imported <> 0);
+CREATE INDEX overdue_content ON files (data_source, aging)
+	WHERE aging <> 0 AND (stage <> 'ERROR' OR acknowledged <> 0) AND (stage <> 'IN_FLIGHT' OR imported <> 0) AND content_deleted = 0;
 
 CREATE TABLE deliveries (
 	file          INTEGER NOT NULL,
@@ -59,6 +67,7 @@ CREATE TABLE imported_objects (
 	size          INTEGER NOT NULL,
 	PRIMARY KEY (file, uuid)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX imported_by_object ON imported_objects (object, object_offset) WHERE object <> 0;
 
 CREATE TABLE receipts (
 	key         BLOB PRIMARY KEY,
