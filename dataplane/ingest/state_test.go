@@ -35,3 +35,18 @@ func TestASourceIsAdmittedOnlyInStateOK(t *testing.T) {
 		t.Errorf("with no errors left, the source is %s", state)
 	}
 }
+
+func TestAStoredFileIsRoutedByTheSameConditions(t *testing.T) {
+	s := New(nil, prometheus.NewRegistry())
+	s.Configure(&bundle.Bundle{DataSources: []bundle.DataSource{{Name: "a", Routes: []bundle.Route{
+		{Name: "taken", When: `mediaType == "text/csv" && size == 3 && metadata.env == "prod"`},
+		{Name: "passed", When: `metadata.missing == ""`}, {Name: "failed", When: `int(name) > 0`},
+	}}}})
+	got := s.Route(&deltafile.DeltaFile{
+		DataSource: "a", Name: "x", MediaType: "Text/CSV; charset=utf-8", Content: deltafile.Extent{Size: 3},
+		Metadata: deltafile.NewPairs(map[string]string{"env": "prod"}),
+	})
+	if len(got) != 2 || got[0].Route != "taken" || got[0].State != deltafile.InFlight || got[1].Route != "failed" || got[1].State != deltafile.Error {
+		t.Errorf("got %+v", got)
+	}
+}

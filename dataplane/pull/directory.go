@@ -140,7 +140,7 @@ func (f *steadyFile) Read(p []byte) (int, error) {
 	end := io.EOF
 	if left := f.size - f.offset; left > 0 {
 		n, err := retry(func() (int, error) { return unix.Pread(f.fd, p[:min(int64(len(p)), left)], f.offset) })
-		if n > 0 || len(p) == 0 {
+		if n > 0 || err == nil && len(p) == 0 {
 			f.offset += int64(n)
 			return n, nil
 		}

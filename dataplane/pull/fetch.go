@@ -30,6 +30,11 @@ const (
 // unanswered marks the failure of a server, and not of one original.
 type unanswered struct{ error }
 
+func isUnanswered(err error) bool {
+	_, is := errors.AsType[unanswered](err)
+	return is
+}
+
 // fetchAll takes originals in their order. A small one is read whole first, so
 // that its failure leaves the shipment intact; a large one ships alone.
 func (p *pass) fetchAll(ctx context.Context, originals []*original, memory *budget.Share) error {
@@ -80,7 +85,7 @@ func (p *pass) fetchSmall(ctx context.Context, originals []*original, size int64
 					return
 				}
 				failures[i] = p.readWhole(ctx, originals[i], contents[i])
-				if _, ok := errors.AsType[unanswered](failures[i]); ok {
+				if failures[i] != nil && isUnanswered(failures[i]) {
 					silent.Add(1)
 				}
 			}
@@ -177,7 +182,7 @@ func refusesFile(err error) bool {
 
 // unreadable notes why an original could not be read, and fails if the run cannot go on.
 func (p *pass) unreadable(ctx context.Context, o *original, err error) error {
-	if _, ok := errors.AsType[unanswered](err); ok {
+	if isUnanswered(err) {
 		if p.unanswered++; p.unanswered == maxUnanswered {
 			return fmt.Errorf("%d objects in a row could not be fetched: %w", maxUnanswered, err)
 		}

@@ -75,8 +75,8 @@ func (p *plan) schedule() string { return deltafile.Storable(p.spec.Schedule + "
 
 // update brings state in line with a new schedule or trigger. An interval counts
 // from the last run, so a new pull with one starts at once.
-func (p *plan) update(state *catalog.Pull, now time.Time) {
-	if trigger := deltafile.Storable(p.spec.Trigger); trigger != "" && trigger != state.Trigger && !p.triggered.Load() {
+func (p *plan) update(state *catalog.Pull, now time.Time, triggered bool) {
+	if trigger := deltafile.Storable(p.spec.Trigger); trigger != "" && trigger != state.Trigger && !triggered {
 		state.Trigger, state.Requested = trigger, now
 	}
 	if state.Schedule == p.schedule() {

@@ -31,7 +31,9 @@ type Service struct {
 	failing *prometheus.GaugeVec
 	// lease is how long a replica that has vanished keeps its turn.
 	lease time.Duration
-	wake  chan struct{}
+	// objectsPerPage is the most that S3 lists at once.
+	objectsPerPage int
+	wake           chan struct{}
 	// active counts the runs, which share the memory for reading ahead.
 	active atomic.Int64
 
@@ -45,7 +47,7 @@ type Service struct {
 func New(files *store.Store, intake *ingest.Service, memory *budget.Budget, registry prometheus.Registerer, log *slog.Logger) *Service {
 	return &Service{
 		store: files, ingest: intake, memory: memory, log: log,
-		lease: 30 * time.Second, wake: make(chan struct{}, 1), running: map[string]*run{},
+		lease: 30 * time.Second, objectsPerPage: 1000, wake: make(chan struct{}, 1), running: map[string]*run{},
 		failing: promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
 			Name: "deltagate_pull_failing", Help: "Whether the last run of the data source's pull ended with an error.",
 		}, []string{"data_source"}),
@@ -120,6 +122,11 @@ func (s *Service) Status(ctx context.Context) (map[string]api.PullStatus, error)
 	if len(plans) == 0 {
 		return statuses, nil
 	}
+	// Read before the states, so that a trigger shows in one or the other.
+	triggered := map[string]bool{}
+	for name, p := range plans {
+		triggered[name] = p.triggered.Load()
+	}
 	states, err := s.store.Catalog.Pulls(ctx)
 	if err != nil {
 		return nil, err
@@ -134,7 +141,7 @@ func (s *Service) Status(ctx context.Context) (map[string]api.PullStatus, error)
 			LastRun: api.Time{Time: state.LastRun}, LastFiles: state.LastFiles, LastError: p.lastError(&state),
 		}
 		if s.mayRun(p) {
-			if p.update(&state, now); state.Requested.IsZero() && status.Running {
+			if p.update(&state, now, triggered[name]); state.Requested.IsZero() && status.Running {
 				state.NextRun = p.timetable.Next(now)
 			}
 			status.NextRun.Time = due(&state).UTC()

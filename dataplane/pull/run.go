@@ -70,7 +70,7 @@ func (r *run) fetch(ctx context.Context) error {
 func (r *run) claim() (ours bool, err error) {
 	r.holder = rand.Int64() | 1
 	err = r.change(r.plan, func(state *catalog.Pull, now time.Time) {
-		r.update(state, now)
+		r.update(state, now, r.triggered.Load())
 		if ours = !due(state).After(now) && !r.leased(state, now); ours {
 			state.NextRun, state.Requested = due(state), time.Time{}
 			state.Holder, state.Lease = r.holder, now.Add(r.lease)

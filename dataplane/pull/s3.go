@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -25,7 +26,8 @@ const bucketRequests = 16
 type bucket struct {
 	*outbound.Bucket
 	// plain sends the request that minio-go cannot: a DELETE with a condition.
-	plain *outbound.Transport
+	plain   *outbound.Transport
+	perPage int
 }
 
 func (r *run) fetchBucket(ctx context.Context) error {
@@ -40,7 +42,7 @@ func (r *run) fetchBucket(ctx context.Context) error {
 		return err
 	}
 	defer plain.Close()
-	return (&harvester{run: r, from: &bucket{opened, plain}, deleteAfter: spec.DeleteAfter, readers: bucketRequests}).harvest(ctx)
+	return (&harvester{run: r, from: &bucket{opened, plain, r.objectsPerPage}, deleteAfter: spec.DeleteAfter, readers: bucketRequests}).harvest(ctx)
 }
 
 func (b *bucket) address(name string) string { return "s3://" + b.Name + "/" + b.Prefix + name }
@@ -52,7 +54,7 @@ func objectStamp(object minio.ObjectInfo) int64 {
 
 func (b *bucket) list(ctx context.Context, take func([]*original) error, _ func(string, error)) error {
 	var page []*original
-	for object := range b.Client.ListObjectsIter(ctx, b.Name, minio.ListObjectsOptions{Prefix: b.Prefix, Recursive: true, FetchOwner: new(false)}) {
+	for object := range b.Client.ListObjectsIter(ctx, b.Name, minio.ListObjectsOptions{Prefix: b.Prefix, Recursive: true, MaxKeys: b.perPage, FetchOwner: new(false)}) {
 		if object.Err != nil {
 			return errors.Join(fmt.Errorf("list %s: %w", b.address(""), b.Explain(object.Err)), take(page))
 		}
@@ -62,7 +64,7 @@ func (b *bucket) list(ctx context.Context, take func([]*original) error, _ func(
 			continue
 		}
 		page = append(page, &original{path: path, size: max(object.Size, 0), modified: object.LastModified.Unix(), stamp: objectStamp(object), etag: object.ETag})
-		if len(page) == pageSize {
+		if len(page) == b.perPage {
 			if err := take(page); err != nil {
 				return err
 			}
@@ -104,10 +106,18 @@ func (b *bucket) classify(err error) error {
 
 func (b *bucket) remove(ctx context.Context, originals []*original, done func(*original, error)) {
 	var group errgroup.Group
+	var silent atomic.Int64
 	group.SetLimit(bucketRequests)
 	for _, o := range originals {
+		if silent.Load() >= maxUnanswered {
+			break // the next run deletes the rest
+		}
 		group.Go(func() error {
-			done(o, b.classify(b.removeUnchanged(ctx, o)))
+			err := b.classify(b.removeUnchanged(ctx, o))
+			if isUnanswered(err) {
+				silent.Add(1)
+			}
+			done(o, err)
 			return nil
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/outbound"
 	"github.com/deltagate/deltagate/test/services"
 )
@@ -85,8 +86,9 @@ func TestNewAndChangedObjectsAreTakenAcrossPages(t *testing.T) {
 	t.Parallel()
 	r, s := embedded(t), newShelf(t)
 	r.configure(bundle.Pull{S3: &bundle.BucketPull{Bucket: s.spec}})
+	r.objectsPerPage = 20
 	files := []string{"a b+c%é?.csv=1", "empty=", "sub/large=" + large}
-	for i := range pageSize + 10 {
+	for i := range maxUnanswered {
 		files = append(files, fmt.Sprintf("many/%d=%[1]d", i))
 	}
 	s.put("folder/=")
@@ -102,13 +104,14 @@ func TestNewAndChangedObjectsAreTakenAcrossPages(t *testing.T) {
 	})
 	r.wantPulled(s.put("0-late=1", "many/7=changed")...)
 
-	fresh := newShelf(t)
-	r.configure(bundle.Pull{S3: &bundle.BucketPull{Bucket: fresh.spec}})
-	fresh.put(files[3 : 3+2*maxUnanswered]...)
-	fresh.intercept(func(*http.Request, string) int { return -1 })
+	must(t, r.store.Update(func(tx *catalog.Tx) error {
+		_, err := tx.Exec(`DELETE FROM originals`)
+		return err
+	}))
+	s.intercept(func(*http.Request, string) int { return -1 })
 	r.wantFailure("64 objects in a row")
-	fresh.spec.SecretAccessKey = "wrong"
-	r.configure(bundle.Pull{S3: &bundle.BucketPull{Bucket: fresh.spec}})
+	s.spec.SecretAccessKey = "wrong"
+	r.configure(bundle.Pull{S3: &bundle.BucketPull{Bucket: s.spec}})
 	r.wantFailure("403")
 }
 

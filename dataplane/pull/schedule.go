@@ -80,7 +80,7 @@ func (s *Service) startDue(ctx context.Context, states map[catalog.PullID]catalo
 			continue
 		}
 		state := stored
-		if p.update(&state, now); state == stored && due(&state).After(now) {
+		if p.update(&state, now, p.triggered.Load()); state == stored && due(&state).After(now) {
 			p.triggered.Store(true)
 			wait = min(wait, due(&state).Sub(now))
 			continue
