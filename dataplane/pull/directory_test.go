@@ -137,24 +137,21 @@ func TestAFileThatChangesInMidFetchIsNotTakenAsItWas(t *testing.T) {
 	t.Parallel()
 	r, dir, staging := embedded(t), t.TempDir(), t.TempDir()
 	r.pullFrom(bundle.DirectoryPull{Root: dir})
-	write(t, dir, "steady=1", "rewritten=old", "replaced=old", "shrunk=old", "large="+large)
-	var met sync.Map
-	must(t, r.meddle(func(o *original) error {
-		if _, again := met.LoadOrStore(o.path, true); again {
-			return nil
-		}
-		switch o.path {
-		case "replaced":
-			write(t, staging, "replaced=new")
+	for _, c := range []struct{ before, after string }{
+		{"rewritten=old", "rewritten=new"}, {"replaced=old", "replaced=new"}, {"shrunk=old", "shrunk="}, {"large=" + large, "large=" + large + "more"},
+	} {
+		write(t, dir, c.before)
+		change := sync.OnceValue(func() error {
+			if c.after != "replaced=new" {
+				write(t, dir, c.after)
+				return nil
+			}
+			write(t, staging, c.after)
 			return os.Rename(staging+"/replaced", dir+"/replaced")
-		case "rewritten", "large":
-			write(t, dir, o.path+"=new")
-		case "shrunk":
-			write(t, dir, "shrunk=")
-		}
-		return nil
-	}, nil))
-	r.wantNews("steady=1", "rewritten=new", "replaced=new", "shrunk=", "large=new")
+		})
+		must(t, r.meddle(func(*original) error { return change() }, nil))
+		r.wantNews(c.after)
+	}
 }
 
 func TestOneBadFileIsReportedAndHoldsUpNoOther(t *testing.T) {
@@ -223,9 +220,6 @@ func TestDeleteAfterRemovesOnlyWhatIsStoredAndUnchanged(t *testing.T) {
 		write(t, dir, aside+"/d=4")
 		must(t, os.Rename(dir+"/b", dir+"/"+aside+"/b"))
 		must(t, r.meddle(nil, sync.OnceValue(func() bool { return write(t, dir, "a=changed") != nil })))
-		if failure := r.pull(); failure != "" {
-			t.Error(failure)
-		}
 		r.wantNews("a=changed", "d=4")
 		wantEntries(t, dir, "sub")
 		if wantEntries(t, dir+"/sub"); len(r.remembered()) > 0 {

@@ -22,7 +22,8 @@ var errChanged = errors.New("it changed while it was being read")
 // collection is a place with many originals: a tree or a bucket.
 type collection interface {
 	// list hands over all originals, a page at a time. They can be opened until
-	// take returns. It tells skipped of any part that it could not list.
+	// take returns. It tells skipped of any part that it could not list,
+	// with errChanged if another listing would.
 	list(ctx context.Context, take func([]*original) error, skipped func(path string, err error)) error
 	// open is safe for concurrent use. The reader ends with io.EOF only after the
 	// whole content that the listing showed; errChanged may come from either.
@@ -137,8 +138,11 @@ func (p *pass) do(ctx context.Context) (err error) {
 		}
 		return p.fetchAll(ctx, page, &memory)
 	}, func(path string, err error) {
-		complete = false
-		p.problems.add(path, err)
+		if complete = false; !errors.Is(err, errChanged) {
+			p.problems.add(path, err)
+		} else if !p.retried {
+			p.changed = true
+		}
 	})
 	// What was read before the listing failed is as good as any.
 	if err = cmp.Or(err, ctx.Err()); ctx.Err() != nil {

@@ -129,7 +129,8 @@ func (w *walk) visit(dir *folder, name, path string, local bool) error {
 	case kind != unix.S_IFDIR:
 	case strings.HasPrefix(name, asidePrefix):
 		if w.spec.DeleteAfter {
-			err = putBack(dir, name)
+			// What comes back is not among the names in hand.
+			err = cmp.Or(putBack(dir, name), errChanged)
 		}
 	case !w.wantsDirectory(text) || isSink(dir.fd, name):
 	case len(path) > deltafile.MaxNameBytes:
