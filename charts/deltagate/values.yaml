@@ -15,6 +15,8 @@ deltafi:
     enabled: true
     # Write no metadata file beside each file.
     drop_metadata: false
+    # The age at which the sink removes a file, such as 7d. Default: forever.
+    retention: ""
     # Gives the Deployment and claim deltafi-NAME, and the Service deltafi-NAME-service.
     name: egress-sink
     storage:
@@ -49,6 +51,12 @@ dataPlane:
     size: 10Gi
     storageClassName: ""
     existingClaim: ""
+  # False refuses all senders and stops all pulls. The Ingress object is under the top-level key "ingress".
+  ingress: true
+  # content and records, such as 72h and 30d, for DataSources that set none. Default: forever.
+  retention: {}
+  # name, claimName and readOnly (default: true) of each claim that DataSources may pull from.
+  volumes: []
   # "none" admits everyone as an administrator, for use behind a proxy of your own.
   auth: required
   # The addresses of the ingress controller. Accounts with "networks" need them.
@@ -97,3 +105,19 @@ serviceMonitor:
   interval: 30s
   # Such as the label by which your Prometheus selects ServiceMonitors.
   labels: {}
+
+# Alerts, for the Prometheus Operator. They need the label "namespace" on each series, as the ServiceMonitor gives it.
+prometheusRule:
+  enabled: false
+  # Such as the label by which your Prometheus selects PrometheusRules.
+  labels: {}
+  # Where docs/runbook.md can be read.
+  runbookURL: https://github.com/deltagate/deltagate/blob/main/docs/runbook.md
+
+# A ConfigMap that Grafana's sidecar loads.
+grafanaDashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+  # Such as grafana_folder.
+  annotations: {}

@@ -25,11 +25,11 @@ func TestSinkSettings(t *testing.T) {
 	equal(t, get[v1alpha1.EgressSink](t, r, "EgressSink/egress-sink").Spec.DropMetadata, false)
 	equal(t, get[v1alpha1.DataSource](t, r, "DataSource/default").Spec.Routes[0].To.Name, "egress-sink")
 	equal(t, get[v1alpha1.DataPlane](t, r, "DataPlane/default").Spec.Storage.StorageClassName, nil)
-	r.wantNo(t, "Ingress/deltagate", "HTTPRoute/deltagate", "ServiceMonitor/deltagate")
+	r.wantNo(t, "Ingress/deltagate", "HTTPRoute/deltagate", "ServiceMonitor/deltagate", "PrometheusRule/deltagate", "ConfigMap/deltagate-dashboard")
 
-	r = render(t, `deltafi: {egress_sink: {name: "007", drop_metadata: true, storage: {size: 1Ti, storageClassName: slow}, pod: {nodeSelector: {a: b}}}}`)
+	r = render(t, `deltafi: {egress_sink: {name: "007", drop_metadata: true, retention: 7d, storage: {size: 1Ti, storageClassName: slow}, pod: {nodeSelector: {a: b}}}}`)
 	equal(t, get[v1alpha1.EgressSink](t, r, "EgressSink/007").Spec,
-		*parse[v1alpha1.EgressSinkSpec](t, "{dropMetadata: true, storage: {size: 1Ti, storageClassName: slow}, pod: {nodeSelector: {a: b}}}"))
+		*parse[v1alpha1.EgressSinkSpec](t, "{dropMetadata: true, retention: 7d, storage: {size: 1Ti, storageClassName: slow}, pod: {nodeSelector: {a: b}}}"))
 	equal(t, get[v1alpha1.DataSource](t, r, "DataSource/default").Spec.Routes[0].To.Name, "007")
 
 	r = render(t, "deltafi: {egress_sink: {enabled: false}}")
@@ -39,6 +39,7 @@ func TestSinkSettings(t *testing.T) {
 
 func TestDataPlaneSettings(t *testing.T) {
 	const spec = `{replicas: 0, auth: none, trustedProxies: [10.0.0.0/8], storage: {size: 5Gi, existingClaim: mine}, externalURL: "https://a.example",
+  ingress: off, retention: {content: 72h, records: forever}, volumes: [{name: in, claimName: drop, readOnly: false}],
   tls: {secretName: s, clientCASecretRef: {name: ca, key: k}}, pod: {resources: {limits: {cpu: 2}}, tolerations: [{operator: Exists}]}}`
 	equal(t, get[v1alpha1.DataPlane](t, render(t, "dataPlane: "+spec), "DataPlane/default").Spec, *parse[v1alpha1.DataPlaneSpec](t, spec))
 

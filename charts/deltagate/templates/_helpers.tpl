@@ -12,6 +12,11 @@ namespace: {{ (first .).Release.Namespace | quote }}
 labels: {{- include "deltagate.labels" (first .) | nindent 2 }}
 {{- end }}
 
+{{/* Takes the root context, a name and further labels. */}}
+{{- define "deltagate.metadataWith" -}}
+{{- merge (dict "labels" (deepCopy (index . 2 | default dict))) (include "deltagate.metadata" . | fromYaml) | toYaml }}
+{{- end }}
+
 {{- define "deltagate.image" -}}
 {{- with .Values.image -}}
 {{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}

@@ -7,7 +7,10 @@ kind: DataPlane
 metadata: {{- include "deltagate.metadata" (list . "default") | nindent 2 }}
 spec:
   replicas: {{ int $spec.replicas }}
-  {{- include "deltagate.given" (omit $spec "replicas") | nindent 2 }}
+  {{- if eq (toString $spec.ingress) "false" }}
+  ingress: false
+  {{- end }}
+  {{- include "deltagate.given" (omit $spec "replicas" "ingress") | nindent 2 }}
 ---
 apiVersion: deltagate.io/v1alpha1
 kind: DataSource

@@ -5,6 +5,9 @@ kind: EgressSink
 metadata: {{- include "deltagate.metadata" (list $ .name) | nindent 2 }}
 spec:
   dropMetadata: {{ .drop_metadata }}
+  {{- with .retention }}
+  retention: {{ quote . }}
+  {{- end }}
   storage: {{- include "deltagate.given" .storage | nindent 4 }}
   {{- with .pod }}
   pod: {{- toYaml . | nindent 4 }}

@@ -13,8 +13,7 @@ spec:
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
-{{- $metadata := include "deltagate.metadata" (list . "deltagate") | fromYaml }}
-metadata: {{- merge (dict "labels" (deepCopy .Values.serviceMonitor.labels)) $metadata | toYaml | nindent 2 }}
+metadata: {{- include "deltagate.metadataWith" (list . "deltagate" .Values.serviceMonitor.labels) | nindent 2 }}
 spec:
   selector:
     matchLabels:
