@@ -31,6 +31,7 @@ func TestChart(t *testing.T) {
 		{"TLS with a client certificate", clientCertificate},
 		{"upgrade", upgrade},
 		{"uninstall and reinstall", reinstall},
+		{"pulled files wait for a DataSink that is down", pullAndOutage},
 	} {
 		passed := t.Run(step.name, func(t *testing.T) {
 			s := site{t, s.namespace, s.host}

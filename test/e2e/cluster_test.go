@@ -5,7 +5,7 @@
 // KUBECONFIG names the cluster, which must be disposable: the tests change its
 // CRDs and its node's labels. E2E_IMAGE names an image that is loaded on the
 // node. Names under E2E_DOMAIN must resolve to the default ingress controller.
-// NODE_IP is an address of this machine that pods reach, for PostgreSQL and MinIO.
+// NODE_IP is an address of this machine that pods reach, for the servers that the tests start.
 package e2e
 
 import (
@@ -59,6 +59,14 @@ func checkCluster() error {
 		}
 	}
 	return err
+}
+
+func nodeIP(t testing.TB) string {
+	host := os.Getenv("NODE_IP")
+	if host == "" {
+		t.Fatal("set NODE_IP to an address of this machine that pods can reach")
+	}
+	return host
 }
 
 func execute(stdin, program string, args ...string) (string, error) {

@@ -17,10 +17,7 @@ import (
 
 // TestScaleOut follows docs/backup.md from an embedded store to two replicas on PostgreSQL and MinIO.
 func TestScaleOut(t *testing.T) {
-	host := os.Getenv("NODE_IP")
-	if host == "" {
-		t.Fatal("set NODE_IP to an address of this machine that pods can reach")
-	}
+	host := nodeIP(t)
 	database, endpoint := services.NewDatabaseAt(t, host), "http://"+services.MinIOAt(t, host).Address
 	bucket := "s3://" + services.Bucket + "/" + services.Unique()
 	store := bucket + "?endpoint=" + endpoint
