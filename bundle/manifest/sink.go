@@ -7,7 +7,7 @@ import (
 
 // formatHeaders are those that each format sets.
 var formatHeaders = map[bundle.Format][]string{
-	bundle.FormatRaw:      {"Content-Type", "DeltafiMetadata", "Idempotency-Key"},
+	bundle.FormatRaw:      {"Content-Type", "DeltafiMetadata"},
 	bundle.FormatFlowFile: {"Content-Type"},
 	bundle.FormatDeltaFi:  {"Content-Type", "Filename", "DataSource", "Metadata", "Idempotency-Key"},
 }
