@@ -33,7 +33,7 @@ func (c *Catalog) Affected(ctx context.Context, action deltafile.Action, q Query
 		deliveries := changeable(action, q.Filter.Sinks)
 		where.add("f.stage IN ('IN_FLIGHT', 'ERROR') AND "+hasDelivery(deliveries), deliveries.args...)
 	}
-	files, err := c.reader.queryOnce(ctx, `SELECT f.seq FROM files f WHERE `+where.String()+` ORDER BY f.seq LIMIT ?`, append(where.args, q.Limit)...).numbers()
+	files, err := c.page(ctx, &q, `SELECT f.seq FROM files f WHERE `+where.String()+` ORDER BY f.seq LIMIT ?`, append(where.args, q.Limit)).numbers()
 	if err != nil {
 		return nil, fmt.Errorf("find the files to %s: %w", action, err)
 	}
@@ -43,7 +43,7 @@ func (c *Catalog) Affected(ctx context.Context, action deltafile.Action, q Query
 // Unsettled counts those of files that a sink or a person still waits for.
 func (c *Catalog) Unsettled(ctx context.Context, files []int64) (count int, err error) {
 	among, argument := c.db.Dialect.In("seq", files)
-	err = c.reader.query(ctx, `SELECT count(*) FROM files f WHERE NOT (`+settled+`) AND `+among, argument).scan(&count)
+	err = c.reader.walk(ctx, `SELECT count(*) FROM files f WHERE NOT (`+settled+`) AND `+among, argument).scan(&count)
 	return count, err
 }
 

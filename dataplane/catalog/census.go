@@ -36,14 +36,14 @@ func (c *Catalog) CountBacklog(ctx context.Context, visit func(Tally)) error {
 	var sink, route string
 	var due, file int64
 	for {
-		err := c.reader.query(ctx, count, sink, due, file, route, censusPage)(func(row *sql.Rows) error {
+		err := c.reader.walk(ctx, count, sink, due, file, route, censusPage)(func(row *sql.Rows) error {
 			var t Tally
 			err := row.Scan(&t.DataSource, &t.Sink, &t.Count, &t.Oldest, &t.Newest)
 			visit(t)
 			return err
 		})
 		if err == nil {
-			err = c.reader.query(ctx, `SELECT d.sink, d.due, d.file, d.route `+page+` LIMIT 1 OFFSET ?`, sink, due, file, route, censusPage-1).
+			err = c.reader.walk(ctx, `SELECT d.sink, d.due, d.file, d.route `+page+` LIMIT 1 OFFSET ?`, sink, due, file, route, censusPage-1).
 				scan(&sink, &due, &file, &route)
 		}
 		if errors.Is(err, sql.ErrNoRows) {
@@ -68,7 +68,7 @@ func (c *Catalog) CountErrors(ctx context.Context, visit func(Tally)) error {
 		) errors GROUP BY 1, 2, 3`
 	for after, files := int64(math.MinInt64), int64(censusPage); files == censusPage; {
 		files = 0
-		err := c.reader.query(ctx, query, "\n", "\n", after, censusPage, after)(func(row *sql.Rows) error {
+		err := c.reader.walk(ctx, query, "\n", "\n", after, censusPage, after)(func(row *sql.Rows) error {
 			var t Tally
 			err := row.Scan(&t.DataSource, &t.Sink, &t.Cause, &t.Count, &t.Files, &t.Oldest, &t.Newest)
 			after, files = max(after, int64(t.Newest)), files+t.Files

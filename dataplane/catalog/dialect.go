@@ -43,6 +43,8 @@ type Sharing struct {
 	Now string
 	// Begin opens each transaction. It selects that time, and a number that rises with each transaction.
 	Begin string
+	// ByIndex has the rest of a transaction prefer an index to any scan or sort. Begin does so too.
+	ByIndex string
 	// TryLock selects whether it got the lock with the given number.
 	TryLock string
 	// Lock waits for that lock.

@@ -86,6 +86,27 @@ func (p *pool) queryOnce(ctx context.Context, query string, args ...any) result 
 	return p.run(ctx, unprepared{p.db, query}, args)
 }
 
+// walk is queryOnce for a page in the order of an index. A server is made to follow that
+// index: when its statistics have yet to hear of a backlog, it would sort all of it for each page.
+func (p *pool) walk(ctx context.Context, query string, args ...any) result {
+	if !p.catalog.Shared() {
+		return p.queryOnce(ctx, query, args...)
+	}
+	return func(visit func(*sql.Rows) error) error {
+		ctx, cancel := context.WithTimeout(ctx, readPatience)
+		defer cancel()
+		tx, err := p.db.BeginTx(ctx, nil)
+		if err == nil {
+			defer func() { _ = tx.Rollback() }() // it has changed nothing
+			_, err = tx.ExecContext(ctx, p.catalog.sharing.ByIndex)
+		}
+		if err != nil {
+			return p.catalog.db.Dialect.Classify(err)
+		}
+		return p.run(ctx, unprepared{tx, p.catalog.sharing.Rebind(query)}, args)(visit)
+	}
+}
+
 func (p *pool) run(ctx context.Context, stmt statement, args []any) result {
 	return func(visit func(*sql.Rows) error) error {
 		if p.catalog.Shared() {

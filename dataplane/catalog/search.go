@@ -60,7 +60,7 @@ func (c *Catalog) Search(ctx context.Context, q Query) (files []*deltafile.Delta
 	}
 	query := `SELECT ` + fileColumns + ` FROM files f WHERE ` + where.String() + ` ORDER BY f.seq ` + order + ` LIMIT ?`
 	bytes := 0
-	err = c.reader.queryOnce(ctx, query, append(where.args, q.Limit+1)...)(func(row *sql.Rows) error {
+	err = c.page(ctx, &q, query, append(where.args, q.Limit+1))(func(row *sql.Rows) error {
 		if more = len(files) == q.Limit || bytes > maxPageBytes; more {
 			return errEnough
 		}
@@ -76,6 +76,13 @@ func (c *Catalog) Search(ctx context.Context, q Query) (files []*deltafile.Delta
 		return nil, false, fmt.Errorf("search: %w", err)
 	}
 	return files, more, nil
+}
+
+func (c *Catalog) page(ctx context.Context, q *Query, query string, args []any) result {
+	if q.Filter.DIDs != nil {
+		return c.reader.queryOnce(ctx, query, args...) // a few lookups, and a sort
+	}
+	return c.reader.walk(ctx, query, args...)
 }
 
 // conditions is a WHERE clause. Callers' values go only into args.

@@ -81,6 +81,7 @@ func (dialect) In(column string, values []int64) (condition string, argument any
 
 func (dialect) Sharing() *catalog.Sharing {
 	const now = `SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint`
+	const byIndex = `set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`
 	return &catalog.Sharing{
 		Rebind: rebind,
 		Now:    now,
@@ -89,8 +90,9 @@ func (dialect) Sharing() *catalog.Sharing {
 		// index, even while the statistics still call a table small.
 		Begin: now + `, txid_current() FROM (SELECT
 			set_config('idle_in_transaction_session_timeout', '20s', true),
-			set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true),
+			` + byIndex + `,
 			CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END) settings`,
+		ByIndex:    `SELECT ` + byIndex,
 		TryLock:    `SELECT pg_try_advisory_xact_lock(?)`,
 		Lock:       `SELECT pg_advisory_xact_lock(?)`,
 		ForUpdate:  `FOR NO KEY UPDATE`,
