@@ -29,6 +29,7 @@ const (
 	missingSink  sinkMode = iota // nowhere yet, so that deliveries are queued but not made
 	innerSink                    // to a sink that serve runs itself
 	separateSink                 // to a `deltagate sink` process
+	noSink                       // there is no route, and files expire
 )
 
 // manifests is the configuration of every `deltagate serve`.
@@ -48,7 +49,11 @@ spec:
 apiVersion: deltagate.io/v1alpha1
 kind: DataSource
 metadata: {name: ` + dataSource + `}
-spec:
+`
+	if mode == noSink {
+		return config + "spec: {retention: {records: " + retention.String() + "}}\n"
+	}
+	config += `spec:
   routes:
   - name: out
     to: {kind: EgressSink, name: ` + sinkName + `}
@@ -111,7 +116,7 @@ func (r *run) serveFrom(dataDir string, mode sinkMode, flags ...string) (*server
 
 // delivered is a counter. The metric is absent until the first delivery.
 func (s *server) delivered() (int64, error) {
-	return s.metric(`deltagate_delivered_files_total{sink="` + sinkName + `"}`)
+	return s.metric(`deltagate_delivered_files_total{kind="EgressSink",sink="` + sinkName + `"}`)
 }
 
 func (s *server) metric(series string) (int64, error) {

@@ -34,17 +34,26 @@ func (r *run) filled(records int) (*filledStore, error) {
 	if err != nil {
 		return nil, err
 	}
+	store, err := s.fill(records)
+	if err = errors.Join(err, r.stopAll()); err != nil {
+		return nil, err
+	}
+	store.dir, r.stores[records] = dir, store
+	return store, nil
+}
+
+func (s *server) fill(records int) (*filledStore, error) {
 	if err := s.plantSought(); err != nil {
 		return nil, err
 	}
 	batch := min(records, 5000)
-	l, err := connect(r.ctx, s.address, flowFiles(batch))
+	l, err := connect(s.run.ctx, s.address, flowFiles(batch))
 	if err != nil {
 		return nil, err
 	}
 	defer l.hangUp()
 
-	store, sender := &filledStore{dir: dir}, l.senders[0]
+	store, sender := &filledStore{}, l.senders[0]
 	for l.sent.Load() < int64(records) {
 		if err := errors.Join(sender.conn.SetDeadline(time.Now().Add(patience)), l.send(sender)); err != nil {
 			return nil, err
@@ -57,11 +66,7 @@ func (r *run) filled(records int) (*filledStore, error) {
 			store.dids = append(store.dids, strings.Clone(dids[i]))
 		}
 	}
-	if err := r.stopAll(); err != nil {
-		return nil, err
-	}
 	store.count = 1 + int(l.sent.Load())
-	r.stores[records] = store
 	return store, nil
 }
 
@@ -113,6 +118,21 @@ func getRecord(records int) measure {
 		return r.latency(func() error {
 			return get(r.ctx, s.address, "/api/v2/deltafile/"+store.dids[rand.IntN(len(store.dids))], io.Discard)
 		})
+	}
+}
+
+// getStatus measures the mean time to get the status, in microseconds.
+func getStatus(records int) measure {
+	return func(r *run) (float64, error) {
+		s, _, err := r.serveFilled(records)
+		if err != nil {
+			return 0, err
+		}
+		request := func() error { return get(r.ctx, s.address, "/api/v2/status", io.Discard) }
+		if err := request(); err != nil { // the first waits for the backlog to be counted
+			return 0, err
+		}
+		return r.latency(request)
 	}
 }
 

@@ -102,27 +102,53 @@ func drain(t traffic) measure {
 		if err != nil {
 			return 0, err
 		}
-		if err := r.settle(); err != nil {
-			return 0, err
-		}
-		// The wait for the new configuration to be noticed is not timed: the
-		// clock starts at the last poll that saw nothing delivered.
-		began := time.Now()
-		if err := r.configure(innerSink); err != nil {
-			return 0, err
-		}
-		err = r.await(func() (int64, error) {
-			asked := time.Now()
-			n, err := s.delivered()
-			if n == 0 {
-				began = asked
-			}
-			return n, err
-		}, backlog.total)
+		return s.drain(backlog.total)
+	}
+}
+
+// drainFilled is drain for a backlog of that many records.
+func drainFilled(records int) measure {
+	return func(r *run) (float64, error) {
+		s, err := r.serve(missingSink)
 		if err != nil {
 			return 0, err
 		}
-		rate := float64(backlog.total) / time.Since(began).Seconds()
-		return rate, checkDelivered(s.deliveryDir, backlog.total)
+		store, err := s.fill(records)
+		if err == nil {
+			err = r.stopAll()
+		}
+		if r.peak = 0; err == nil { // the memory of filling is another row's
+			s, err = r.serve(missingSink)
+		}
+		if err != nil {
+			return 0, err
+		}
+		return s.drain(int64(store.count))
 	}
+}
+
+func (s *server) drain(files int64) (float64, error) {
+	r := s.run
+	if err := r.settle(); err != nil {
+		return 0, err
+	}
+	// The wait for the new configuration to be noticed is not timed: the
+	// clock starts at the last poll that saw nothing delivered.
+	began := time.Now()
+	if err := r.configure(innerSink); err != nil {
+		return 0, err
+	}
+	err := r.await(func() (int64, error) {
+		asked := time.Now()
+		n, err := s.delivered()
+		if n == 0 {
+			began = asked
+		}
+		return n, err
+	}, files)
+	if err != nil {
+		return 0, err
+	}
+	rate := float64(files) / time.Since(began).Seconds()
+	return rate, checkDelivered(s.deliveryDir, files)
 }

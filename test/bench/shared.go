@@ -37,7 +37,7 @@ func onShared(m measure) measure {
 		files, filesErr := r.server.metric(`deltagate_ingested_files_total{data_source="` + dataSource + `"}`)
 		requests, requestsErr := r.server.metric("deltagate_s3_requests_total")
 		transactions, transactionsErr := r.server.metric("deltagate_catalog_transactions_total")
-		if files >= 100 {
+		if files >= 100 && r.note == "" {
 			r.note = fmt.Sprintf("per 1,000 files %s S3 requests, %s transactions",
 				number(1000*float64(requests)/float64(files)), number(1000*float64(transactions)/float64(files)))
 		}

@@ -79,6 +79,12 @@ func workloads(o options) []workload {
 			name: "drain/against-fresh-files", unit: "files/s", target: atLeast(1),
 			deltagate: drain(small), baseline: deliver(small, innerSink),
 		},
+		{
+			name: "drain/filled-store", unit: "files/s", target: atLeast(1), once: true,
+			deltagate: drainFilled(o.records), baseline: deliver(small, innerSink),
+		},
+		{name: "retention/store-growth", unit: "times", target: atMost(1.25), deltagate: retentionKeepsUp(small), once: true},
+		{name: "actions/longest-ingress", unit: "ms", target: atMost(1000), deltagate: bulkActions(o.records), once: true},
 		{name: "memory/idle", unit: "MiB", target: atMost(80), deltagate: peakMemory(idle), once: true},
 		{name: "memory/large-file", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(largeFile), once: true},
 		{name: "memory/large-archive", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: largeArchive, once: true},
@@ -96,6 +102,10 @@ func workloads(o options) []workload {
 			name: "growth/first-page", unit: "µs", target: atMost(2),
 			deltagate: firstPage(o.records), baseline: firstPage(fewRecords),
 		},
+		{
+			name: "growth/status", unit: "µs", target: atMost(2),
+			deltagate: getStatus(o.records), baseline: getStatus(fewRecords),
+		},
 		searchRow("search/by-name", api.Filter{Name: soughtName}),
 		searchRow("search/by-metadata", api.Filter{Metadata: soughtMetadata}),
 		searchRow("search/by-annotation", api.Filter{Annotations: soughtAnnotations}),
@@ -109,6 +119,7 @@ func workloads(o options) []workload {
 			name: "deliver/separate-sink", unit: "files/s", target: atLeast(7),
 			deltagate: deliver(small, separateSink), baseline: baselineDeliver(small),
 		}),
+		sharedRow(workload{name: "actions/longest-ingress", unit: "ms", target: atMost(1000), deltagate: bulkActions(o.records), once: true}),
 		sharedRow(workload{name: "memory/large-file", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(largeFile), once: true}),
 		sharedRow(workload{name: "memory/1000-slow-senders", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(slowSenders), once: true}),
 	}
