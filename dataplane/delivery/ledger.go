@@ -8,8 +8,12 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-// maxRecord bounds a write, and so what a crash can cause to be sent twice.
-const maxRecord = 2 * maxClaim
+const (
+	// maxRecord bounds a write, and so what a crash can cause to be sent twice.
+	maxRecord = 2 * maxClaim
+	// recordEvery spares calls of one file a sync for every few of them.
+	recordEvery = 10 * time.Millisecond
+)
 
 // ledger writes outcomes to the catalog, one write at a time, each with all that
 // came during the one before. No call waits for it.
@@ -18,9 +22,10 @@ type ledger struct {
 	recording bool
 	recorded  chan record
 	renewed   time.Time
-	// unrecordable stops new calls until a write succeeds. The next is tried at recordAfter.
+	// recordAfter is the earliest time of the next write.
+	recordAfter time.Time
+	// unrecordable stops new calls until a write succeeds.
 	unrecordable bool
-	recordAfter  time.Time
 }
 
 // record is one write.
@@ -70,6 +75,9 @@ func (c *Courier) record() {
 	count := min(len(c.outcomes), maxRecord)
 	r, tasks := record{items: c.outcomes[:count:count]}, make([]*deltafile.Task, count)
 	c.outcomes, c.recording = slices.Clone(c.outcomes[count:]), true
+	if c.sink.Batching == nil {
+		c.recordAfter = now.Add(recordEvery)
+	}
 	for i, it := range r.items {
 		// With one time for all, their outcomes are equal and take one statement.
 		if tasks[i] = it.Task; it.tried && it.Delivery.State != deltafile.InFlight {
@@ -108,8 +116,11 @@ func (c *Courier) endRecord(r record) {
 
 // recordTheRest stops at a failure: what is not recorded is sent again.
 func (c *Courier) recordTheRest() {
-	c.recordAfter = time.Time{}
-	for c.record(); c.recording; c.record() {
+	for {
+		c.recordAfter = time.Time{}
+		if c.record(); !c.recording {
+			return
+		}
 		if c.endRecord(<-c.recorded); c.unrecordable {
 			return
 		}
