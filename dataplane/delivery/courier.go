@@ -80,7 +80,7 @@ func (c *Courier) run(ctx context.Context) {
 	// Calls and claims outlast ctx, so that their outcome is known.
 	lasting, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, abort) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(c.service.grace, abort) })()
 	queued, timer := c.service.store.Queued(c.name), time.NewTimer(pollEvery)
 	defer timer.Stop()
 
@@ -146,7 +146,7 @@ func (c *Courier) adopt(ctx context.Context) {
 	if len(c.links) == 0 || c.sink.Destination != before.Destination {
 		for _, old := range c.links {
 			if old.address != c.sink.Address && old.calls > 0 {
-				time.AfterFunc(stopGrace, old.abort)
+				time.AfterFunc(c.service.grace, old.abort)
 			}
 		}
 		fresh := &link{Destination: c.sink.Destination, address: c.sink.Address}

@@ -1,14 +1,22 @@
 package delivery_test
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/delivery"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/store"
 )
 
 // gate holds the requests for files of a prefix until it is opened.
@@ -73,6 +81,48 @@ func TestAChangeTakesEffectAndRepeatsNothing(t *testing.T) {
 	courier.Change(wider)
 	r.await(deltafile.Complete, 0, files[:19]...)
 	v.wantOnce(t, files[:19]...)
+}
+
+func TestFilesThatHangAtAnOldAddressGoToTheNewOne(t *testing.T) {
+	r := newRig(t)
+	g, moved := newGate(""), newReceiver(t, nil)
+	courier := r.start("s", newReceiver(t, g.answer).sink(raw, func(spec *bundle.DataSink) { spec.HTTP.Timeout = time.Hour }))
+	files := r.add("s", numbered("f", 10)...)
+	r.awaitHeld(g, 4)
+	courier.Change(moved.sink(raw))
+	r.await(deltafile.Complete, 0, files...)
+	moved.wantOnce(t, files...)
+}
+
+// deleted is a destination whose files are all deleted just before it reads them.
+type deleted struct {
+	r    *rig
+	read chan error
+}
+
+func (deleted) Close() {}
+
+func (d deleted) Send(ctx context.Context, files []delivery.File) ([]error, error) {
+	_, err := d.r.store.Carry(ctx, store.Order{Action: deltafile.Delete, Filter: deltafile.Filter{DIDs: []uuid.UUID{files[0].File.DID}}})
+	if err = cmp.Or(err, d.r.store.Compact(ctx, time.Now().Add(time.Hour))); err == nil {
+		_, err = io.Copy(io.Discard, files[0].Content)
+	}
+	d.read <- err
+	return nil, err
+}
+
+func TestAFileThatIsDeletedOnItsWayIsDroppedQuietly(t *testing.T) {
+	r := newRig(t)
+	d := deleted{r, make(chan error, 10)}
+	r.add("s", strings.Repeat("x", 2<<20))
+	r.start("s", delivery.Sink{Destination: d, Concurrency: 1})
+	if err := <-d.read; !errors.Is(err, deltafile.NotFound) {
+		t.Fatalf("reading gives %v", err)
+	}
+	r.until("the task is let go", 0, func() bool { return r.Memory() == 0 })
+	if r.Trouble("s") != nil || r.log.String() != "" {
+		t.Errorf("the trouble is %v, and the log %q", r.Trouble("s"), r.log)
+	}
 }
 
 func TestSinksThatHangHoldBoundedMemoryAndStopNoOther(t *testing.T) {

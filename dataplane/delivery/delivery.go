@@ -29,6 +29,7 @@ type Service struct {
 	log     *slog.Logger
 	metrics *metrics
 	now     func() time.Time
+	grace   time.Duration
 	// memory is what all couriers hold between them.
 	memory atomic.Int64
 
@@ -38,7 +39,7 @@ type Service struct {
 
 // New returns a service that serves no sink yet.
 func New(files *store.Store, registry prometheus.Registerer, log *slog.Logger) *Service {
-	return &Service{store: files, log: log, metrics: newMetrics(registry), now: time.Now, couriers: map[string]*Courier{}}
+	return &Service{store: files, log: log, metrics: newMetrics(registry), now: time.Now, grace: stopGrace, couriers: map[string]*Courier{}}
 }
 
 // Start delivers the files for the sink of that name until ctx ends. The name

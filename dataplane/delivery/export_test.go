@@ -5,8 +5,10 @@ import (
 	"time"
 )
 
-// FakeClock returns a way to move the couriers' time ahead. Call it before Start.
+// FakeClock returns a way to move the couriers' time ahead, and ends their
+// grace for calls in flight. Call it before Start.
 func (s *Service) FakeClock() (skip func(time.Duration) time.Time) {
+	s.grace = 0
 	var ahead atomic.Int64
 	s.now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
 	return func(by time.Duration) time.Time {

@@ -26,6 +26,7 @@ import (
 	"github.com/deltagate/deltagate/dataplane/delivery"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/flowfile"
+	"github.com/deltagate/deltagate/dataplane/server/servertest"
 	"github.com/deltagate/deltagate/dataplane/store"
 )
 
@@ -43,17 +44,19 @@ type rig struct {
 	*delivery.Service
 	t     *testing.T
 	store *store.Store
+	log   *servertest.Buffer
 	skip  func(time.Duration) time.Time
 }
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	log := slog.New(slog.DiscardHandler)
+	logged := &servertest.Buffer{}
+	log := slog.New(slog.NewTextHandler(logged, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	halves, err := backend.Location{DataDir: t.TempDir()}.OpenToServe(t.Context())
 	must(t, err)
 	files, err := store.Open(t.Context(), halves.Catalog, halves.Content, log)
 	must(t, err)
-	r := &rig{Service: delivery.New(files, prometheus.NewRegistry(), log), t: t, store: files}
+	r := &rig{Service: delivery.New(files, prometheus.NewRegistry(), log), t: t, store: files, log: logged}
 	r.skip = r.FakeClock()
 	t.Cleanup(func() {
 		if must(t, errors.Join(files.Close(), halves.Close())); r.Memory() != 0 {
@@ -80,7 +83,7 @@ func (r *rig) add(sink string, names ...string) []*deltafile.DeltaFile {
 	var files []*deltafile.DeltaFile
 	for _, name := range names {
 		file := &deltafile.DeltaFile{
-			DID: uuid.New(), Name: name, DataSource: "source", Stage: deltafile.InFlight,
+			DID: uuid.New(), Name: name[:min(len(name), 100)], DataSource: "source", Stage: deltafile.InFlight,
 			Deliveries: []deltafile.Delivery{{Route: "route", Sink: sink, Flow: "flow", State: deltafile.InFlight}},
 		}
 		must(r.t, upload.Add(&file.Content, strings.NewReader(name), int64(len(name))))
@@ -123,7 +126,7 @@ func (r *rig) await(state deltafile.Stage, step time.Duration, files ...*deltafi
 }
 
 func (r *rig) cancel(file *deltafile.DeltaFile) {
-	must(r.t, r.store.Update(func(tx *catalog.Tx) error { return tx.Cancel([]int64{int64(file.Seq)}, "") }))
+	must(r.t, r.store.Update(func(tx *catalog.Tx) error { return tx.Cancel([]int64{int64(file.Seq)}, nil) }))
 }
 
 // receiver is a server that takes raw files and FlowFiles.

@@ -3,6 +3,8 @@ package outbound
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -98,6 +100,21 @@ func TestAPrivateCAIsTrustedAndARedirectIsNotFollowed(t *testing.T) {
 	if err := call(t, transportTo(t, bundle.Endpoint{URL: server.URL}), server.URL, nil); !strings.Contains(err.Error(), "certificate") {
 		t.Errorf("got %q", err)
 	}
+}
+
+func TestAClientCertificateIsShown(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	server.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	server.StartTLS()
+	defer server.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	must(t, err)
+	own := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	if call(t, transportTo(t, bundle.Endpoint{URL: server.URL, TLS: bundle.TLS{CA: own}}), server.URL, nil) == nil {
+		t.Error("the server asks for no certificate")
+	}
+	both := bundle.TLS{CA: own, Certificate: own, Key: string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))}
+	must(t, call(t, transportTo(t, bundle.Endpoint{URL: server.URL, TLS: both}), server.URL, nil))
 }
 
 func TestASlowExchangeLivesAndAStalledOneEnds(t *testing.T) {
