@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -67,13 +68,32 @@ func (s *s3Sink) store(ctx context.Context, file delivery.File) error {
 	key, accepted := s.bucket.Prefix+egresssink.Key(file.Delivery.Flow, file.File.Name), file.File.Seq.Time()
 	overtaken, done := s.turns.take(key, accepted)
 	defer done()
-	if overtaken || file.Delivery.Attempts > 0 || accepted.Before(s.opened) {
+	// Of a backlog from before turns kept track, hardly any file is late and most
+	// keys are new. A small one costs less to offer than to ask about.
+	late, unknown := overtaken || file.Delivery.Attempts > 0, accepted.Before(s.opened)
+	if !late && unknown && file.Data != nil {
+		err := s.upload(ctx, key, file, true)
+		if status := minio.ToErrorResponse(err).StatusCode; status != http.StatusPreconditionFailed && status != http.StatusConflict && status != http.StatusNotImplemented {
+			return err
+		}
+		if _, err := file.Content.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
+	}
+	if late || unknown {
 		if newer, err := s.holdsNewer(ctx, key, accepted); newer || err != nil {
 			return err
 		}
 	}
+	return s.upload(ctx, key, file, false)
+}
 
+func (s *s3Sink) upload(ctx context.Context, key string, file delivery.File, onlyIfNew bool) error {
+	accepted := file.File.Seq.Time()
 	options := minio.PutObjectOptions{ContentType: mediaTypeOf(file), UserMetadata: map[string]string{acceptedHeader: accepted.Format(time.RFC3339Nano)}}
+	if onlyIfNew {
+		options.SetMatchETagExcept("*")
+	}
 	if metadata := verbatim.Replace(headerJSON(file.StandardMetadata())); len(metadata) <= maxInline {
 		options.UserMetadata[metadataHeader] = metadata
 	} else {

@@ -169,6 +169,21 @@ func TestTheLatestFileOfANameStays(t *testing.T) {
 	}
 }
 
+func TestABacklogFromBeforeARestartReplacesOnlyOlderObjects(t *testing.T) {
+	s := openTestBucket(t, services.MinIO(t).Address, services.SecretKey)
+	for _, c := range []struct {
+		age        time.Duration
+		text, want string
+	}{{2 * time.Hour, "first", "first"}, {3 * time.Hour, "older", "first"}, {time.Hour, "newer", "newer"}} {
+		file := textFile("f", c.text, "")
+		file.File.Seq, file.Data, s.turns = deltafile.SeqAt(time.Now().Add(-c.age)), []byte(c.text), turns{}
+		must(t, send(t, s, file))
+		if text, _ := s.object(t, "flow/f"); text != c.want {
+			t.Errorf("after %q the bucket holds %q", c.text, text)
+		}
+	}
+}
+
 func TestWrongKeysAreNoFilesFault(t *testing.T) {
 	err := send(t, openTestBucket(t, services.MinIO(t).Address, "wrong-secret"), textFile("f", "x", ""))
 	if _, blamed := errors.AsType[delivery.Fault](err); blamed || err == nil || !strings.HasPrefix(err.Error(), "the server answered 403 Forbidden (SignatureDoesNotMatch)\n") {

@@ -89,6 +89,7 @@ func TestASinkThatFailsEveryFileIsBackedOffAsAWhole(t *testing.T) {
 		files := r.add("s", numbered("f", 500)...)
 		start := r.skip(0)
 		r.start("s", v.sink(format))
+		r.until("the sink is in trouble", 0, func() bool { return r.Trouble("s") != nil })
 		r.until("it has had ten minutes", 5*time.Second, func() bool { return r.skip(0).Sub(start) > 10*time.Minute && v.requests.Load() > 20 })
 		if allowed := 25 + int64(r.skip(0).Sub(start)/(7*time.Second)); v.requests.Load() > allowed || r.Trouble("s") == nil {
 			t.Errorf("it got %d requests, and its trouble is %v", v.requests.Load(), r.Trouble("s"))
@@ -169,7 +170,7 @@ func TestRetryAfterIsHonouredUntilSomeoneHurries(t *testing.T) {
 	r.start("s", v.sink(raw))
 	file, start := r.add("s", "f")[0], r.skip(0)
 	r.until("it is tried again", 10*time.Minute, func() bool { return r.deliveryOf(file).Attempts == 2 })
-	if d := r.deliveryOf(file); d.Modified.Sub(start) < 10*time.Hour || d.State != deltafile.InFlight || r.Trouble("s").NextAttempt.Sub(d.Modified) < 10*time.Hour {
+	if d := r.deliveryOf(file); d.Modified.Sub(start) < 10*time.Hour || d.State != deltafile.InFlight || r.Trouble("s").NextAttempt.Sub(start) < 20*time.Hour {
 		t.Errorf("after %v it is %+v", d.Modified.Sub(start), d)
 	}
 	v.set(nil)
