@@ -154,3 +154,13 @@ func TestSinkLsAndCat(t *testing.T) {
 		}
 	}
 }
+
+func TestSinkRefusesAMistypedRetention(t *testing.T) {
+	for _, age := range []string{"7", "0", "6M"} {
+		root := newRoot()
+		root.SetArgs([]string{"sink", "--dir", t.TempDir(), "--listen", "127.0.0.1:0", "--retention", age})
+		if err := root.Execute(); err == nil || !strings.Contains(err.Error(), "--retention") {
+			t.Errorf("%s: got %v", age, err)
+		}
+	}
+}
