@@ -35,6 +35,8 @@ type Config struct {
 	TLS *tls.Config
 	// Timeout bounds each wait for the server, not a whole transfer.
 	Timeout time.Duration
+	// Transport, if set, carries the requests in place of the network, and TLS is not used.
+	Transport http.RoundTripper
 }
 
 // Client is safe for concurrent use.
@@ -43,7 +45,7 @@ type Client struct {
 	authorization string
 	timeout       time.Duration
 	// A bare transport follows no redirect, so credentials reach no other address.
-	transport *http.Transport
+	transport http.RoundTripper
 }
 
 // New checks config. It makes no request.
@@ -61,18 +63,21 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{
-		url:           strings.TrimSuffix(strings.TrimRight(config.URL, "/"), "/api/v2"),
-		authorization: authorization,
-		timeout:       cmp.Or(config.Timeout, DefaultTimeout),
-		transport: &http.Transport{
+	if config.Transport == nil {
+		config.Transport = &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 			TLSClientConfig:     config.TLS,
 			MaxIdleConnsPerHost: 64,
 			IdleConnTimeout:     30 * time.Second,
 			DisableCompression:  true,
-		},
+		}
+	}
+	return &Client{
+		url:           strings.TrimSuffix(strings.TrimRight(config.URL, "/"), "/api/v2"),
+		authorization: authorization,
+		timeout:       cmp.Or(config.Timeout, DefaultTimeout),
+		transport:     config.Transport,
 	}, nil
 }
 
@@ -93,7 +98,7 @@ func (c Config) authorization() (string, error) {
 }
 
 // Close drops idle connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() { (&http.Client{Transport: c.transport}).CloseIdleConnections() }
 
 type request struct {
 	method, path string

@@ -53,9 +53,9 @@ type Gate struct {
 func (g *Gate) Trust(proxies Proxies) { g.trusted.Store(new(slices.Concat(g.Proxies, proxies))) }
 
 // Sender returns the address that a request comes from, as Proxies.Sender does.
-func (g *Gate) Sender(r *http.Request) netip.Addr {
-	return cmp.Or(g.trusted.Load(), &g.Proxies).Sender(r)
-}
+func (g *Gate) Sender(r *http.Request) netip.Addr { return g.proxies().Sender(r) }
+
+func (g *Gate) proxies() Proxies { return *cmp.Or(g.trusted.Load(), &g.Proxies) }
 
 // Configure replaces the accounts. A gate that has closed stays closed, so
 // that revoking the last Account does not let everybody in. It takes effect
@@ -74,25 +74,33 @@ func (g *Gate) Closed() bool { return g.accounts.Load() != nil }
 
 // Admit returns the caller, or fails with deltafile.Anonymous or deltafile.Forbidden.
 func (g *Gate) Admit(r *http.Request) (*Caller, error) {
+	// A page can rebind its own name to this server and so pass any check of
+	// its origin; but a browser always names an origin when it posts.
+	return g.admit(r, func(r *http.Request) bool { return r.Header.Get("Origin") == "" })
+}
+
+// admit lets an address vouch for a request only if notRebound says so.
+func (g *Gate) admit(r *http.Request, notRebound func(*http.Request) bool) (*Caller, error) {
 	known := g.accounts.Load()
+	// Wrong credentials never fall back to a weaker kind.
+	if header := r.Header.Get("Authorization"); header != "" && known != nil {
+		return known.byAuthorization(r, header)
+	}
+	if caller, ok := r.Context().Value(visitorKey{}).(*Caller); ok {
+		return caller, nil
+	}
 	if known == nil {
 		if g.Mode == None {
 			return anyone, nil
 		}
 		return unlessForged(anyone, httpserve.CheckLocal(r))
 	}
-	// Wrong credentials never fall back to a weaker kind.
-	if header := r.Header.Get("Authorization"); header != "" {
-		return known.byAuthorization(r, header)
-	}
 	if r.TLS != nil && len(r.TLS.VerifiedChains) > 0 {
 		if caller := known.bySubject[subjectOf(r.TLS.VerifiedChains[0][0])]; caller != nil {
 			return unlessForged(caller, httpserve.CheckOrigin(r))
 		}
 	}
-	// A page can rebind its own name to this server and so pass any check of
-	// its origin; but a browser always names an origin when it posts.
-	if caller := known.byAddress(g.Sender(r)); caller != nil && r.Header.Get("Origin") == "" {
+	if caller := known.byAddress(g.Sender(r)); caller != nil && notRebound(r) {
 		return unlessForged(caller, httpserve.CheckOrigin(r))
 	}
 	return nil, deltafile.Anonymous.Errorf(`credentials are required: send "Authorization: Bearer TOKEN", a user and password, or the client certificate of an Account`)
