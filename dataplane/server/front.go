@@ -1,6 +1,12 @@
 package server
 
-import "net/http"
+import (
+	"net/http"
 
-// front returns what the main listener serves.
-func (*Server) front(api http.Handler) http.Handler { return api }
+	"github.com/deltagate/deltagate/dataplane/ui"
+)
+
+// front returns what the main listener serves: the web UI, which passes on what is the API's.
+func (s *Server) front(api http.Handler) http.Handler {
+	return (&ui.UI{API: api, Gate: s.gate, Log: s.options.Log, Audit: s.options.Audit}).Handler()
+}
