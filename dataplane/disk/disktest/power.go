@@ -1,19 +1,16 @@
-// Package disktest simulates power cuts. Killing a process cannot show a
-// missing sync, because the page cache survives it; this can.
+// Package disktest simulates power cuts and failed syncs. Killing a process
+// cannot show a missing sync, because the page cache survives it; this can.
 package disktest
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/deltagate/deltagate/dataplane/disk"
 )
@@ -27,23 +24,16 @@ const (
 	// LoseBytes keeps the names as they are and drops unsynced bytes, as a
 	// journalling file system with delayed allocation may.
 	LoseBytes Loss = "unsynced bytes but no names"
+	// LosePages is LoseBytes after about half of the unsynced pages were written back.
+	LosePages Loss = "some unsynced pages"
 )
 
-// Losses lists every Loss, for table tests.
+// Losses lists the losses with a certain outcome, for table tests.
 var Losses = []Loss{LoseAll, LoseBytes}
-
-// node is what has been synced of one inode.
-type node struct {
-	file     *os.File // held open, so that the inode's number is not reused
-	isDir    bool
-	data     []byte
-	modified time.Time
-	entries  map[string]*node
-}
 
 // Power follows the syncs below Dir, and can rebuild the tree that they guarantee.
 type Power struct {
-	// Dir is an empty directory for the code under test.
+	// Dir is the directory for the code under test.
 	Dir string
 
 	t     testing.TB
@@ -56,23 +46,37 @@ type Power struct {
 // NewPower returns a Power over a new temporary directory.
 func NewPower(t testing.TB) *Power {
 	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
+	return PowerOver(t, t.TempDir())
+}
+
+// PowerOver returns a Power over dir, and takes all that it holds as synced.
+func PowerOver(t testing.TB, dir string) *Power {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	p := &Power{Dir: dir, t: t, nodes: map[uint64]*node{}}
-	if p.root, err = p.node(dir); err != nil {
-		t.Fatal(err)
-	}
 	t.Cleanup(func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.off = true
-		for _, n := range p.nodes {
-			_ = n.file.Close()
-		}
+		p.switchOff()
 	})
+	if p.root, err = p.node(dir); err == nil {
+		err = p.Before(disk.OpSyncAll, dir)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 	return p
+}
+
+func (p *Power) switchOff() {
+	p.off = true
+	for _, n := range p.nodes {
+		_ = n.file.Close() // it was only read
+	}
+	p.nodes = nil
 }
 
 // Tap returns the tap to give to the code under test.
@@ -83,16 +87,56 @@ func (p *Power) Before(op disk.Op, path string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.off {
-		return &fs.PathError{Op: string(op), Path: path, Err: syscall.EIO}
+		return ioError(op, path)
 	}
 	switch op {
 	case disk.OpSyncData, disk.OpSync:
-		return p.record(path, op == disk.OpSync)
+		if strings.HasPrefix(p.Dir, path+string(filepath.Separator)) {
+			return nil
+		}
+		n, err := p.node(path)
+		if err != nil {
+			return err
+		}
+		if n.failed {
+			n.failed = false
+			return ioError(op, path)
+		}
+		return p.record(n, path, op == disk.OpSync)
 	case disk.OpSyncAll:
-		return p.walk(func(path string, _ bool) error { return p.record(path, true) })
+		return p.walk(p.Dir, func(n *node, path string) error { return p.record(n, path, true) })
 	default:
 		return nil
 	}
+}
+
+func ioError(op disk.Op, path string) error {
+	return &fs.PathError{Op: string(op), Path: path, Err: syscall.EIO}
+}
+
+// FailSync takes the place of Before for a sync that fails. The unsynced bytes
+// at or below path are lost there and then, so that trying again cannot save them.
+func (p *Power) FailSync(op disk.Op, path string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.off {
+		return ioError(op, path)
+	}
+	err := p.walk(path, func(n *node, path string) error {
+		if n.isDir && op != disk.OpSyncAll {
+			return fs.SkipAll
+		}
+		if n.isDir {
+			return nil
+		}
+		lost, err := n.revert(path)
+		n.failed = lost && op == disk.OpSyncAll
+		return err
+	})
+	if err != nil {
+		p.t.Error(err)
+	}
+	return ioError(op, path)
 }
 
 // Cut fails every further operation, and returns a new directory that holds
@@ -101,14 +145,17 @@ func (p *Power) Cut(loss Loss) string {
 	p.t.Helper()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.off = true
+	defer p.switchOff()
 	var err error
-	if loss == LoseBytes {
-		err = p.walk(func(path string, isDir bool) error {
-			if !isDir {
-				return nil
+	if loss != LoseAll {
+		err = p.walk(p.Dir, func(n *node, path string) error {
+			switch {
+			case n.isDir:
+				return p.record(n, path, true)
+			case loss == LosePages:
+				return n.writeBackSome()
 			}
-			return p.record(path, true)
+			return nil
 		})
 	}
 	after := p.t.TempDir()
@@ -118,11 +165,15 @@ func (p *Power) Cut(loss Loss) string {
 	return after
 }
 
-// walk visits the tree, passing over whatever is removed meanwhile.
-func (p *Power) walk(visit func(path string, isDir bool) error) error {
-	return filepath.WalkDir(p.Dir, func(path string, entry fs.DirEntry, err error) error {
+// walk visits a tree, passing over whatever is removed meanwhile.
+func (p *Power) walk(root string, visit func(n *node, path string) error) error {
+	return filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		var n *node
 		if err == nil {
-			err = visit(path, entry.IsDir())
+			n, err = p.node(path)
+		}
+		if err == nil {
+			err = visit(n, path)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
@@ -132,6 +183,10 @@ func (p *Power) walk(visit func(path string, isDir bool) error) error {
 }
 
 func (p *Power) node(path string) (*node, error) {
+	var stat syscall.Stat_t
+	if syscall.Stat(path, &stat) == nil && p.nodes[stat.Ino] != nil {
+		return p.nodes[stat.Ino], nil
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -148,34 +203,16 @@ func (p *Power) node(path string) (*node, error) {
 	return p.nodes[inode], nil
 }
 
-// record notes the present state of path as durable.
-func (p *Power) record(path string, withTimes bool) error {
-	if strings.HasPrefix(p.Dir, path+string(filepath.Separator)) {
-		return nil
+// record notes the present state of n as durable.
+func (p *Power) record(n *node, path string, withTimes bool) error {
+	if !n.isDir {
+		return n.sync(withTimes)
 	}
-	n, err := p.node(path)
-	if err != nil {
-		return err
-	}
-	if n.isDir {
-		return p.recordEntries(n, path)
-	}
-	if n.data, err = io.ReadAll(io.NewSectionReader(n.file, 0, math.MaxInt64)); err != nil || !withTimes {
-		return err
-	}
-	info, err := n.file.Stat()
-	if err == nil {
-		n.modified = info.ModTime()
-	}
-	return err
-}
-
-func (p *Power) recordEntries(dir *node, path string) error {
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		return err
 	}
-	dir.entries = map[string]*node{}
+	n.entries = map[string]*node{}
 	for _, entry := range entries {
 		child, err := p.node(filepath.Join(path, entry.Name()))
 		if errors.Is(err, fs.ErrNotExist) {
@@ -184,19 +221,7 @@ func (p *Power) recordEntries(dir *node, path string) error {
 		if err != nil {
 			return err
 		}
-		dir.entries[entry.Name()] = child
+		n.entries[entry.Name()] = child
 	}
 	return nil
-}
-
-func (n *node) restore(path string) error {
-	if !n.isDir {
-		// A zero time leaves the present one, which is as wrong as a lost one.
-		return errors.Join(os.WriteFile(path, n.data, 0o600), os.Chtimes(path, time.Time{}, n.modified))
-	}
-	err := os.MkdirAll(path, 0o700)
-	for name, child := range n.entries {
-		err = errors.Join(err, child.restore(filepath.Join(path, name)))
-	}
-	return err
 }
