@@ -116,7 +116,7 @@ func TestALongStreamSpansObjectsAndEndsInAPack(t *testing.T) {
 	for i := 0; err == nil && i < len(files); i++ {
 		err = check(t, s, files[i].DID, contents[i])
 	}
-	if err != nil || len(objects(dir)) != 3 {
+	if err != nil || len(objects(dir)) != 4 {
 		t.Fatalf("got %v and the objects %v", err, objects(dir))
 	}
 }
