@@ -133,6 +133,36 @@ func TestAFailedSyncIsNotAcknowledgedOrRetried(t *testing.T) {
 	}
 }
 
+// A sender that repeats its request is answered from the record that it finds, with no further commit.
+func TestACommitThatACrashLeftUnsyncedIsDurableBeforeAnyoneSeesIt(t *testing.T) {
+	power := disktest.NewPower(t)
+	var armed, dead atomic.Bool
+	s, stop := open(t, power.Dir, &disk.Tap{Before: func(op disk.Op, path string) error {
+		if dead.Load() || armed.Load() && op == disk.OpSyncData && strings.HasSuffix(path, "-wal") {
+			dead.Store(true)
+			return syscall.EIO
+		}
+		return power.Before(op, path)
+	}})
+	if _, err := put(t, s, true, []byte("before")); err != nil {
+		t.Fatal(err)
+	}
+	armed.Store(true)
+	files, _ := put(t, s, true, []byte("in doubt"))
+	stop()
+
+	s, stop = open(t, power.Dir, power.Tap())
+	if err := check(t, s, files[0].DID, []byte("in doubt")); err != nil {
+		t.Fatalf("the crash did not leave the commit in the cache: %v", err)
+	}
+	after := power.Cut(disktest.LoseAll)
+	stop()
+	s, _ = open(t, after, nil)
+	if err := check(t, s, files[0].DID, []byte("in doubt")); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestContentOutlivesACommitOfUnknownOutcome(t *testing.T) {
 	var armed atomic.Bool
 	dir := t.TempDir()

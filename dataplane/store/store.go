@@ -4,6 +4,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -60,6 +61,13 @@ func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, lo
 		jobs:    make(chan *job, maxBatchJobs),
 		stopped: make(chan struct{}),
 		signals: map[string]chan struct{}{},
+	}
+	if !records.Shared() {
+		// A crash may have left a commit that can be read but is not synced. Any write
+		// syncs it, before a sender is answered from it. A full disk must still serve.
+		if _, err := s.objects.take(ctx, records); err != nil && !errors.Is(err, deltafile.Full) {
+			return nil, fmt.Errorf("write to the catalog: %w", err)
+		}
 	}
 	go s.commitLoop(context.WithoutCancel(ctx))
 	return s, nil
