@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"database/sql"
 	"fmt"
 	"time"
@@ -13,8 +14,50 @@ import (
 const settled = `(f.stage <> 'ERROR' OR f.acknowledged <> 0) AND (f.stage <> 'IN_FLIGHT' OR f.imported <> 0)
 	AND (f.stage <> 'ERROR' OR NOT EXISTS (SELECT 1 FROM deliveries WHERE file = f.seq AND state = 'IN_FLIGHT'))`
 
-// Delete removes files whole. Their objects are to be looked at after wait.
-func (tx *Tx) Delete(files []int64, wait time.Duration) (deleted int64, err error) {
+// Doomed is a page of files to delete.
+type Doomed struct {
+	Files []int64
+	// imported holds when those of them were imported that were. It tells them
+	// from a later import, which may take the Seq of a deleted one.
+	imported []int64
+}
+
+// Doom returns the files of a query, oldest first.
+func (c *Catalog) Doom(ctx context.Context, q Query) (doomed Doomed, err error) {
+	q.OldestFirst = true
+	where := c.conditions(&q)
+	err = c.page(ctx, &q, `SELECT f.seq, f.imported FROM files f WHERE `+where.String()+` ORDER BY f.seq LIMIT ?`, append(where.args, q.Limit))(func(row *sql.Rows) error {
+		var seq, imported int64
+		err := row.Scan(&seq, &imported)
+		if doomed.Files = append(doomed.Files, seq); imported != 0 {
+			doomed.imported = append(doomed.imported, imported)
+		}
+		return err
+	})
+	if err != nil {
+		return Doomed{}, fmt.Errorf("find the files to delete: %w", err)
+	}
+	return doomed, nil
+}
+
+// Delete removes those of the files that are still there, and makes their objects due.
+func (tx *Tx) Delete(doomed Doomed) (deleted int64, err error) {
+	files := doomed.Files
+	if len(doomed.imported) > 0 {
+		bySeq, seqs := tx.catalog.db.Dialect.In("seq", files)
+		byTime, times := tx.catalog.db.Dialect.In("imported", doomed.imported)
+		if err = tx.lockFiles(files...); err == nil {
+			files, err = tx.query(`SELECT seq FROM files WHERE `+bySeq+` AND (imported = 0 OR `+byTime+`)`, seqs, times).numbers()
+		}
+	}
+	if err != nil || len(files) == 0 {
+		return 0, err
+	}
+	return tx.deleteFiles(files, 0)
+}
+
+// deleteFiles removes files whole. Their objects are to be looked at after wait.
+func (tx *Tx) deleteFiles(files []int64, wait time.Duration) (deleted int64, err error) {
 	if err := tx.release(files, wait); err != nil {
 		return 0, err
 	}
@@ -28,7 +71,7 @@ func (tx *Tx) Delete(files []int64, wait time.Duration) (deleted int64, err erro
 	return tx.Exec(`DELETE FROM files WHERE `+among, argument)
 }
 
-// deleteContent is Delete for content alone.
+// deleteContent is deleteFiles for content alone.
 func (tx *Tx) deleteContent(files []int64, wait time.Duration) (deleted int64, err error) {
 	if err := tx.release(files, wait); err != nil {
 		return 0, err

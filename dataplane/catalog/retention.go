@@ -88,7 +88,9 @@ func (tx *Tx) Expire(e Expiry, files []int64, wait time.Duration) (expired int64
 		return 0, err
 	}
 	among, argument := tx.catalog.db.Dialect.In("seq", files)
-	spared, err := tx.query(`SELECT seq FROM files f WHERE NOT (`+settled+`) AND `+among, argument).numbers()
+	// An import may have taken the Seq of a file that was deleted since it was found.
+	spared, err := tx.query(`SELECT seq FROM files f WHERE (NOT (`+settled+`) OR imported <> 0 AND (data_source <> ? OR aging >= ?)) AND `+among,
+		e.DataSource, micros(e.Before), argument).numbers()
 	if err == nil && len(spared) > 0 {
 		among, argument = tx.catalog.db.Dialect.In("seq", spared)
 		_, err = tx.Exec(`UPDATE files SET aging = seq / ? WHERE aging = 0 AND `+among, int64(deltafile.SeqTick), argument)
@@ -99,7 +101,7 @@ func (tx *Tx) Expire(e Expiry, files []int64, wait time.Duration) (expired int64
 	case e.Rule == Content:
 		expired, err = tx.deleteContent(files, wait)
 	default:
-		expired, err = tx.Delete(files, wait)
+		expired, err = tx.deleteFiles(files, wait)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("expire the %s of %s: %w", e.Rule, e.DataSource, err)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
@@ -109,6 +110,38 @@ func TestAnImportedFileAgesFromItsImport(t *testing.T) {
 		f.compact(2 * day)
 		if f.want(whole, failed); f.copies("done") > 0 {
 			f.Error("expired bytes are still there")
+		}
+	})
+}
+
+// Between finding a file and removing it, someone else may remove it, and an import take its place.
+func TestAnImportThatTookThePlaceOfADeletedOneIsSpared(t *testing.T) {
+	onBothStores(t, func(f *fixture) {
+		importAt := func(seq deltafile.Seq, file *deltafile.DeltaFile) deltafile.Seq {
+			upload := f.store.NewUpload(f.Context())
+			defer upload.Close()
+			record := f.receive(upload, file)
+			file.Seq = seq
+			record(0)
+			return f.get(file).Seq
+		}
+		for source, before := range map[string]time.Duration{"s": -time.Minute, "other": time.Minute} {
+			place := importAt(deltafile.SeqAt(time.Now().Add(-day)), file("s", "old"))
+			doomed, err := f.store.Catalog.Doom(f.Context(), catalog.Query{Filter: deltafile.Filter{Name: "old"}, Limit: 1})
+			f.must(err)
+			f.act(deltafile.Delete, "old")
+			fresh := file(source, "fresh")
+			if importAt(place, fresh) != place {
+				f.Fatal("the import took another place")
+			}
+			f.must(f.store.Update(func(tx *catalog.Tx) error {
+				_, err := tx.Expire(catalog.Expiry{Rule: catalog.Records, DataSource: "s", Before: time.Now().Add(before)}, doomed.Files, 0)
+				if err == nil {
+					_, err = tx.Delete(doomed)
+				}
+				return err
+			}))
+			f.want(whole, fresh)
 		}
 	})
 }

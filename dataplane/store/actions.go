@@ -29,12 +29,11 @@ func (s *Store) Carry(ctx context.Context, order Order) (done deltafile.Outcome,
 		return done, err
 	}
 	for {
-		files, err := s.Catalog.Affected(ctx, order.Action, query)
-		undelivered := 0
-		if err == nil && order.Action == deltafile.Delete {
-			undelivered, err = s.Catalog.Unsettled(ctx, files)
-		}
-		if err == nil && len(files) > 0 && !order.DryRun {
+		var files []int64
+		var undelivered int
+		if order.Action == deltafile.Delete {
+			files, undelivered, err = s.delete(ctx, query, order.DryRun)
+		} else if files, err = s.Catalog.Affected(ctx, order.Action, query); err == nil && len(files) > 0 && !order.DryRun {
 			err = s.apply(&order, files, start)
 		}
 		if err != nil {
@@ -48,8 +47,7 @@ func (s *Store) Carry(ctx context.Context, order Order) (done deltafile.Outcome,
 }
 
 func (s *Store) apply(order *Order, files []int64, start time.Time) error {
-	var deleted int64
-	err := s.Update(func(tx *catalog.Tx) (err error) {
+	return s.Update(func(tx *catalog.Tx) error {
 		switch order.Action {
 		case deltafile.Resume:
 			return tx.Resume(files, order.Filter.Sinks)
@@ -57,14 +55,26 @@ func (s *Store) apply(order *Order, files []int64, start time.Time) error {
 			return tx.Cancel(files, order.Filter.Sinks)
 		case deltafile.Acknowledge:
 			return tx.Acknowledge(files, start, order.Reason)
-		case deltafile.Delete:
-			deleted, err = tx.Delete(files, 0)
-			return err
 		}
 		return fmt.Errorf("the store cannot %s", order.Action)
+	})
+}
+
+func (s *Store) delete(ctx context.Context, query catalog.Query, dryRun bool) (files []int64, undelivered int, err error) {
+	doomed, err := s.Catalog.Doom(ctx, query)
+	if err == nil {
+		undelivered, err = s.Catalog.Unsettled(ctx, doomed.Files)
+	}
+	if err != nil || len(doomed.Files) == 0 || dryRun {
+		return doomed.Files, undelivered, err
+	}
+	var deleted int64
+	err = s.Update(func(tx *catalog.Tx) (err error) {
+		deleted, err = tx.Delete(doomed)
+		return err
 	})
 	if err == nil {
 		s.deleted.Add(deleted)
 	}
-	return err
+	return doomed.Files, undelivered, err
 }
