@@ -26,7 +26,17 @@ type Service struct {
 	store  *store.Store
 	log    *slog.Logger
 	config atomic.Pointer[configuration]
-	hurry  chan struct{}
+	// expire and compact each start a pass now.
+	expire, compact signal
+}
+
+type signal chan struct{}
+
+func (s signal) send() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
 }
 
 // configuration is a bundle, and a context that ends when another replaces it.
@@ -38,17 +48,18 @@ type configuration struct {
 
 // New returns a service that expires nothing until it is configured.
 func New(files *store.Store, log *slog.Logger) *Service {
-	return &Service{store: files, log: log, hurry: make(chan struct{}, 1)}
+	return &Service{store: files, log: log, expire: make(signal, 1), compact: make(signal, 1)}
 }
 
-// Configure replaces the ages. It records each source's own, so that removing a
-// source, or a manifest that cannot be read, never leaves its files to a shorter default.
+// Configure replaces the ages and starts a pass. It records each source's own, so that removing
+// a source, or a manifest that cannot be read, never leaves its files to a shorter default.
 func (s *Service) Configure(ctx context.Context, config *bundle.Bundle) error {
 	next := &configuration{Bundle: config}
 	next.current, next.replace = context.WithCancel(context.Background())
 	if last := s.config.Swap(next); last != nil {
 		last.replace()
 	}
+	defer s.expire.send()
 	_, err := s.remember(ctx, config)
 	return err
 }
@@ -79,20 +90,15 @@ func ages(retention bundle.Retention) catalog.Retention {
 }
 
 // Hurry starts compaction now.
-func (s *Service) Hurry() {
-	select {
-	case s.hurry <- struct{}{}:
-	default:
-	}
-}
+func (s *Service) Hurry() { s.compact.send() }
 
 // Run expires and compacts until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	// Apart, so that space comes back while a long expiry is still under way.
 	var expiring sync.WaitGroup
 	defer expiring.Wait()
-	expiring.Go(func() { s.repeat(ctx, "could not apply retention", nil, s.Expire) })
-	s.repeat(ctx, "could not free the space of deleted files", s.hurry, s.store.Compact)
+	expiring.Go(func() { s.repeat(ctx, "could not apply retention", s.expire, s.Expire) })
+	s.repeat(ctx, "could not free the space of deleted files", s.compact, s.store.Compact)
 }
 
 func (s *Service) repeat(ctx context.Context, failure string, hurry <-chan struct{}, work func(context.Context, time.Time) error) {
