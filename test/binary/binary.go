@@ -3,6 +3,7 @@ package binary
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -40,7 +41,8 @@ type Process struct {
 func Serve(t testing.TB, dataDir string, flags ...string) *Process {
 	t.Helper()
 	p := &Process{cmd: exec.Command(Path, append([]string{"serve", "--data-dir", dataDir, "--listen", "127.0.0.1:0", "--sink-listen", "off", "--audit-log", os.DevNull}, flags...)...)}
-	p.cmd.Stderr = t.Output()
+	var log bytes.Buffer
+	p.cmd.Stderr = &log
 	stdout, err := p.cmd.StdoutPipe()
 	if err == nil {
 		err = p.cmd.Start()
@@ -48,7 +50,11 @@ func Serve(t testing.TB, dataDir string, flags ...string) *Process {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(p.Kill)
+	t.Cleanup(func() {
+		if p.Kill(); t.Failed() {
+			t.Logf("the server's log:\n%s", &log)
+		}
+	})
 	greeting, err := bufio.NewReader(stdout).ReadString('\n')
 	if err != nil {
 		t.Fatalf("the server did not start: %v", err)

@@ -1,173 +1,123 @@
-// Package faults_test breaks a loaded data plane, and then checks every file
-// that it had acknowledged.
 package faults_test
 
 import (
-	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/deltagate/deltagate/api"
-	"github.com/deltagate/deltagate/dataplane/content/contenttest"
-	"github.com/deltagate/deltagate/dataplane/server/servertest"
-	"github.com/deltagate/deltagate/test/binary"
-	"github.com/deltagate/deltagate/test/services"
+	"github.com/deltagate/deltagate/api/client"
 )
 
-func TestMain(m *testing.M) {
-	defer services.StopAll()
-	binary.Main(m)
-}
+const (
+	senderCount = 4
+	// burst is how many requests each sender makes in one load.
+	burst = 4
+)
 
-const senders = 8
-
-// file is one request. Its name is also its idempotency key.
+// file is a content under a name of its own. Its replays share it.
 type file struct {
-	name string
-	seed byte
-	size int
-	did  string
+	name, source string
+	size         int
+	sum          [sha256.Size]byte
+	// damaged is set once one of its stored bytes has been flipped.
+	damaged bool
+	// littered is set once a request that carried its bytes has failed, and may have left a copy that no record names.
+	littered bool
 }
 
-func (f file) content() string { return f.name + string(contenttest.Bytes(f.seed, f.size)) }
+func newFile(name, source string, size int) *file {
+	f := &file{name: name, source: source, size: size}
+	f.sum = sha256.Sum256(f.bytes(size))
+	return f
+}
 
-// ledger holds what was sent: files with a DID were acknowledged, the others are in doubt.
+// bytes returns the start of the content.
+func (f *file) bytes(size int) []byte {
+	data := make([]byte, size)
+	_, _ = rand.NewChaCha8(sha256.Sum256([]byte(f.name))).Read(data) // it never fails
+	return data
+}
+
+// outcome is what a sender knows of something that it may have asked for.
+type outcome int
+
+const (
+	unasked outcome = iota
+	inDoubt
+	acknowledged
+)
+
+// entry is a record that the server has acknowledged.
+type entry struct {
+	*file
+	did               string
+	imported          bool
+	deleted, replayed outcome
+	// replay is the entry that replaying this one made, once a search has shown it.
+	replay *entry
+	// read and delivered spare later rounds the work. The last check repeats both.
+	read, delivered bool
+}
+
+// ledger holds all that senders asked for, and what they were told.
 type ledger struct {
-	client *http.Client
-
-	mu           sync.Mutex
-	acknowledged []file
-	inDoubt      []file
-	loads        uint64
+	t       *testing.T
+	senders []*sender
 }
 
-func newLedger(t *testing.T) *ledger {
-	l := &ledger{client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: senders}}}
-	t.Cleanup(l.client.CloseIdleConnections)
+func newLedger(t *testing.T, seed uint64) *ledger {
+	l := &ledger{t: t}
+	for i := range uint64(senderCount) {
+		l.senders = append(l.senders, &sender{t: t, prefix: fmt.Sprint(i), random: rand.New(rand.NewPCG(seed, i+1))})
+	}
 	return l
 }
 
-func (l *ledger) call(method, url, body string, header http.Header) (string, error) {
-	request, err := http.NewRequest(method, url, strings.NewReader(body))
-	if err != nil {
-		return "", err
+// entries yields the entries of all senders, which must be at rest.
+func (l *ledger) entries(yield func(*entry) bool) {
+	for _, s := range l.senders {
+		for _, e := range s.entries {
+			if !yield(e) {
+				return
+			}
+		}
 	}
-	request.Header = header
-	response, err := l.client.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s: %s", response.Status, reply)
-	}
-	return string(reply), err
 }
 
-func (l *ledger) send(url string, f file) (err error) {
-	f.did, err = l.call(http.MethodPost, url+"/api/v2/deltafile/ingress", f.content(), http.Header{
-		"Content-Type": {"application/octet-stream"}, "Datasource": {"default"}, "Filename": {f.name}, "Idempotency-Key": {f.name},
-	})
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if err == nil {
-		l.acknowledged = append(l.acknowledged, f)
-	} else {
-		l.inDoubt = append(l.inDoubt, f)
+func (l *ledger) doubts() (count int) {
+	for _, s := range l.senders {
+		count += len(s.doubts)
 	}
-	return err
+	return count
 }
 
-// load sends files of mixed sizes to the servers while script runs. The script
-// can wait until some more of them have been acknowledged.
-func (l *ledger) load(t *testing.T, script func(await func(more int)), urls ...string) {
-	l.loads++
-	ctx, stop := context.WithTimeout(t.Context(), 3*time.Minute)
+// load is a burst of requests from every sender.
+type load struct {
+	// midway closes when the chosen number of requests have ended, and done when all have.
+	midway, done chan struct{}
+}
+
+// load starts one. Each request goes to any of the servers.
+func (l *ledger) load(midway int, servers ...*client.Client) load {
+	started := load{midway: make(chan struct{}), done: make(chan struct{})}
+	var ended atomic.Int32
 	var running sync.WaitGroup
-	defer running.Wait()
-	defer stop()
-	for sender := range senders {
+	for _, s := range l.senders {
 		running.Go(func() {
-			random := rand.New(rand.NewPCG(l.loads, uint64(sender)))
-			for i := 0; ctx.Err() == nil; i++ {
-				f := file{name: fmt.Sprintf("%d-%d-%d", l.loads, sender, i), seed: byte(random.Uint32()), size: random.IntN(3000)}
-				if random.IntN(50) == 0 {
-					f.size = random.IntN(1_000_000)
-				}
-				if l.send(urls[random.IntN(len(urls))], f) != nil {
-					time.Sleep(20 * time.Millisecond)
+			for range burst {
+				s.step(servers[s.random.IntN(len(servers))])
+				if int(ended.Add(1)) == midway {
+					close(started.midway)
 				}
 			}
 		})
 	}
-	script(func(more int) {
-		before := l.taken()
-		servertest.Eventually(t, "more files are acknowledged", func() bool { return l.taken() >= before+more })
-	})
-}
-
-func (l *ledger) taken() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return len(l.acknowledged)
-}
-
-// verify resends what is in doubt, as a sender would. Then every file must be
-// recorded once, readable, and whole at the sink with its own metadata.
-func (l *ledger) verify(t *testing.T, url, sinkDir string) {
-	t.Helper()
-	doubts := l.inDoubt
-	l.inDoubt = nil
-	for _, f := range doubts {
-		servertest.Eventually(t, f.name+" is taken", func() bool { return l.send(url, f) == nil })
-	}
-	servertest.Eventually(t, "all files are delivered", func() bool { return l.count(t, url, "IN_FLIGHT") == 0 })
-	if recorded := l.count(t, url, "COMPLETE"); recorded != len(l.acknowledged) {
-		t.Errorf("%d files are recorded as delivered, but %d were acknowledged", recorded, len(l.acknowledged))
-	}
-	dir := filepath.Join(sinkDir, "default")
-	for _, f := range l.acknowledged {
-		want := sha256.Sum256([]byte(f.content()))
-		if stored, err := l.call(http.MethodGet, url+"/api/v2/deltafile/"+f.did+"/content", "", http.Header{}); err != nil || sha256.Sum256([]byte(stored)) != want {
-			t.Fatalf("%s is not stored: %v", f.name, err)
-		}
-		if delivered, err := os.ReadFile(filepath.Join(dir, f.name)); err != nil || sha256.Sum256(delivered) != want {
-			t.Fatalf("%s is not at the sink: %v", f.name, err)
-		}
-		if metadata, err := os.ReadFile(filepath.Join(dir, f.name+".POST.metadata.json")); err != nil || !strings.Contains(string(metadata), f.did) {
-			t.Fatalf("%s has the metadata %q, %v", f.name, metadata, err)
-		}
-	}
-	if entries, err := os.ReadDir(dir); err != nil || len(entries) != 2*len(l.acknowledged) {
-		t.Errorf("the sink has %d entries for %d files, %v", len(entries), len(l.acknowledged), err)
-	}
-	t.Logf("verified %d files, of which %d had to be resent", len(l.acknowledged), len(doubts))
-}
-
-func (l *ledger) count(t *testing.T, url, stage string) (count int) {
-	for cursor := ""; ; {
-		reply, err := l.call(http.MethodPost, url+"/api/v2/deltafile/search",
-			fmt.Sprintf(`{"filter":{"stage":%q},"limit":1000,"cursor":%q}`, stage, cursor), http.Header{})
-		var page api.SearchResult
-		if err == nil {
-			err = json.Unmarshal([]byte(reply), &page)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-		if count, cursor = count+len(page.DeltaFiles), page.Cursor; cursor == "" {
-			return count
-		}
-	}
+	go func() {
+		running.Wait()
+		close(started.done)
+	}()
+	return started
 }
