@@ -38,7 +38,7 @@ func newRemoteSink(t *testing.T) *remoteSink {
 }
 
 func (s *remoteSink) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !s.hang.Load() {
+	if !s.hang.Load() || r.Method == http.MethodGet {
 		(*s.handler.Load()).ServeHTTP(w, r)
 		return
 	}
