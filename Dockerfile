@@ -4,7 +4,8 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 # With the flags of "make build", a builder that shares the host's cache compiles little.
-RUN CGO_ENABLED=0 go build -ldflags '-s -w' -o /out/usr/local/bin/deltagate . && \
+ARG VERSION
+RUN CGO_ENABLED=0 go build -ldflags "-s -w -X github.com/deltagate/deltagate/cmd.release=$VERSION" -o /out/usr/local/bin/deltagate . && \
     mkdir -p /out/etc/ssl/certs /out/data /out/tmp && \
     cp /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs/ && \
     chown 65532:0 /out/data && chmod 775 /out/data && chmod 1777 /out/tmp

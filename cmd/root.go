@@ -55,6 +55,7 @@ func newRoot() *cobra.Command {
 		Short: "Take files over HTTP, keep them durably and deliver them onward",
 		Long: "Take files over HTTP, keep them durably and deliver them onward.\n\n" +
 			"Every flag can also be set in the environment: --data-dir as DELTAGATE_DATA_DIR.",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -65,6 +66,8 @@ func newRoot() *cobra.Command {
 	addGroup(root, "Work with a server's files:", newSend(), newList(), newShow(), newCat(), newAnnotate(), newExport(), newImport(),
 		newResume(), newCancel(), newAck(), newReplay(), newDelete(), newStatus(), newPull())
 	addGroup(root, "Look after a store:", newVerify(), newBackup(), newRestore(), newMigrate())
+	root.AddCommand(newVersion())
+	root.SetVersionTemplate("deltagate {{.Version}}\n")
 	return root
 }
 
