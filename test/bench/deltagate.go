@@ -30,6 +30,7 @@ const (
 	innerSink                    // to a sink that serve runs itself
 	separateSink                 // to a `deltagate sink` process
 	noSink                       // there is no route, and files expire
+	expiringSink                 // to an inner sink, and files expire in both places
 )
 
 // manifests is the configuration of every `deltagate serve`.
@@ -50,11 +51,14 @@ apiVersion: deltagate.io/v1alpha1
 kind: DataSource
 metadata: {name: ` + dataSource + `}
 `
-	if mode == noSink {
-		return config + "spec: {retention: {records: " + retention.String() + "}}\n"
+	age, sinkSpec := "forever", "{}"
+	if mode == noSink || mode == expiringSink {
+		age, sinkSpec = "5s", "{retention: 1m}"
 	}
-	config += `spec:
-  routes:
+	if config += "spec:\n  retention: {records: " + age + "}\n"; mode == noSink {
+		return config
+	}
+	config += `  routes:
   - name: out
     to: {kind: EgressSink, name: ` + sinkName + `}
 `
@@ -63,8 +67,7 @@ metadata: {name: ` + dataSource + `}
 apiVersion: deltagate.io/v1alpha1
 kind: EgressSink
 metadata: {name: ` + sinkName + `}
-spec: {}
-`
+spec: ` + sinkSpec + "\n"
 	}
 	return config
 }

@@ -26,6 +26,7 @@ type options struct {
 	only         regexp.Regexp
 	runs         int
 	duration     time.Duration
+	soak         time.Duration
 	binary       string
 	skipBaseline bool
 	parentDir    string
@@ -46,6 +47,7 @@ func parseOptions() (options, error) {
 	flag.TextVar(&o.only, "only", regexp.MustCompile(""), "run the workloads whose names match this `regexp`")
 	flag.IntVar(&o.runs, "runs", 3, "runs of each side of a workload")
 	flag.DurationVar(&o.duration, "duration", 3*time.Second, "how long each run sends")
+	flag.DurationVar(&o.soak, "soak", 0, "in place of the workloads, keep a mixed load up for this long and look for growth")
 	flag.StringVar(&o.binary, "binary", "", "measure the deltagate at this `path` instead of building one")
 	flag.BoolVar(&o.skipBaseline, "skip-baseline", false, "measure deltagate's side only, with no ratios")
 	// /tmp is often held in memory, where a sync costs nothing.

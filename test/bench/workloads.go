@@ -41,6 +41,9 @@ func workloads(o options) []workload {
 	searchRow := func(name string, filter api.Filter) workload {
 		return workload{name: name, unit: "ms", target: atMost(1000), deltagate: findSought(o.records, filter)}
 	}
+	if o.soak > 0 {
+		return []workload{{name: "soak/growth", unit: "times", target: atMost(1.25), deltagate: soak(o.soak), once: true}}
+	}
 	return []workload{
 		ingestRow("ingest/1KiB/64-connections", small, small, 15),
 		ingestRow("ingest/1KiB/1-connection", files(kiB, 1), files(kiB, 1), 3),
@@ -54,6 +57,10 @@ func workloads(o options) []workload {
 		{
 			name: "send/against-flowfiles", unit: "files/s", target: atLeast(0.5),
 			deltagate: sendFiles, baseline: ingest(flowFiles(10_000)),
+		},
+		{
+			name: "pull/against-flowfiles", unit: "files/s", target: atLeast(0.5),
+			deltagate: pullDirectory, baseline: ingest(flowFiles(10_000)),
 		},
 		{
 			name: "export/against-a-quarter", unit: "files/s", target: atLeast(0.8),

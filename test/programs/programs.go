@@ -18,6 +18,7 @@ import (
 var packages = map[string]string{
 	"initdb":         "postgresql",
 	"postgres":       "postgresql",
+	"pg_dump":        "postgresql",
 	"curl":           "curl",
 	"garage":         "garage",
 	"minio":          "minio-server",

@@ -1,6 +1,7 @@
 package serve_test
 
 import (
+	"crypto/rand"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -77,7 +78,8 @@ func TestTheManualsManifestsAreValid(t *testing.T) {
 			}
 			checked++
 			file := filepath.Join(t.TempDir(), "example.yaml")
-			must(t, os.WriteFile(file, []byte(block), 0o600))
+			// An example leaves its token empty, so that nobody deploys it as it is.
+			must(t, os.WriteFile(file, []byte(strings.ReplaceAll(block, `token: ""`, "token: "+rand.Text())), 0o600))
 			if output, err := exec.Command(binary.Path, "validate", file).CombinedOutput(); err != nil {
 				t.Errorf("%s: %s", page, output)
 			}
