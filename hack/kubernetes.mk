@@ -7,7 +7,7 @@ E2EFLAGS ?=
 
 .PHONY: docker-build
 docker-build: ## Build the image IMG
-	$(CONTAINER_TOOL) build --tag $(IMG) .
+	$(CONTAINER_TOOL) build --build-arg VERSION=$(VERSION) --tag $(IMG) .
 
 .PHONY: docker-push
 docker-push: ## Push the image IMG

@@ -16,7 +16,6 @@ import (
 
 	"github.com/deltagate/deltagate/api/v1alpha1"
 	"github.com/deltagate/deltagate/bundle"
-	"github.com/deltagate/deltagate/dataplane/outbound"
 )
 
 // transportHeaders belong to the HTTP client, whatever the request is for.
@@ -86,7 +85,7 @@ func (c *compiler) headers(at place, spec v1alpha1.Endpoint, reserved []string) 
 
 func (c *compiler) bucket(at place, spec v1alpha1.Bucket) bundle.Bucket {
 	out := bundle.Bucket{URL: strings.TrimSpace(spec.URL), Timeout: c.period(at.in("timeout"), spec.Timeout)}
-	address, err := outbound.ParseBucketURL(out.URL, "")
+	address, err := bundle.ParseBucketURL(out.URL, "")
 	if err != nil {
 		c.refuse(at.in("url"), "%v", err)
 		return out

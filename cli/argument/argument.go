@@ -4,10 +4,7 @@ package argument
 import (
 	"errors"
 	"fmt"
-	"math"
 	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -15,11 +12,8 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-)
 
-var (
-	agePattern = regexp.MustCompile(`^(?:(\d+(?:\.\d+)?)([dw]))?(\d.*)?$`)
-	ageUnits   = map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
+	"github.com/deltagate/deltagate/api/duration"
 )
 
 // Time reads RFC 3339, a date or time in now's zone, or an age before now such as 90m, 3d or 1d12h.
@@ -30,21 +24,10 @@ func Time(text string, now time.Time) (time.Time, error) {
 			return t, nil
 		}
 	}
-	if age, ok := parseAge(strings.ToLower(text)); ok {
+	if age, err := duration.Parse(text); err == nil && age < duration.Longest {
 		return now.Add(-age), nil
 	}
 	return time.Time{}, errors.New("use a time such as 2026-01-31T23:59:00Z, a date such as 2026-01-31, or an age such as 2h or 3d")
-}
-
-func parseAge(text string) (time.Duration, bool) {
-	parts := agePattern.FindStringSubmatch(text)
-	if parts == nil || text == "" {
-		return 0, false
-	}
-	count, _ := strconv.ParseFloat(parts[1], 64) // zero if absent
-	rest, err := time.ParseDuration("0s" + parts[3])
-	age := count*float64(ageUnits[parts[2]]) + float64(rest)
-	return time.Duration(age), err == nil && age < math.MaxInt64
 }
 
 // AddPair adds KEY=VALUE to pairs. The value may be empty, and hold = and commas.

@@ -19,22 +19,13 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 		"1d12h":                  "2026-03-08T23:00:00Z",
 		"1w":                     "2026-03-03T11:00:00Z",
 		"":                       "", "3": "", "-2h": "", "1d2": "", "2026-13-01": "", "999999999d": "", "yesterday": "",
+		"6M": "", // months to some, and delete would take all but the last minutes,
 	} {
 		got, err := Time(text, now)
 		if (err != nil) != (want == "") || err == nil && got.UTC().Format(time.RFC3339) != want {
 			t.Errorf("%q gives %v, %v; want %q", text, got, err, want)
 		}
 	}
-}
-
-func FuzzAgesAreNeverNegative(f *testing.F) {
-	f.Add("1.5d3h")
-	f.Add("106751d24h")
-	f.Fuzz(func(t *testing.T, text string) {
-		if age, ok := parseAge(text); ok && age < 0 {
-			t.Errorf("%q gives %s", text, age)
-		}
-	})
 }
 
 func TestTextFilesAsEditorsSaveThem(t *testing.T) {

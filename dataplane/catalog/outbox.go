@@ -139,22 +139,3 @@ func groupTasks[K comparable](tasks []*deltafile.Task, key func(*deltafile.Task)
 	}
 	return groups
 }
-
-// Backlog is what waits for one sink.
-type Backlog struct {
-	Sink   string
-	Files  int64
-	Oldest deltafile.Seq
-}
-
-// Backlogs lists the sinks for which files wait, configured or not.
-func (c *Catalog) Backlogs(ctx context.Context) (backlogs []Backlog, err error) {
-	const query = `SELECT sink, count(*), min(file) FROM deliveries WHERE state = 'IN_FLIGHT' GROUP BY sink ORDER BY sink`
-	err = c.reader.query(ctx, query)(func(row *sql.Rows) error {
-		var b Backlog
-		err := row.Scan(&b.Sink, &b.Files, &b.Oldest)
-		backlogs = append(backlogs, b)
-		return err
-	})
-	return backlogs, err
-}

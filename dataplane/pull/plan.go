@@ -15,7 +15,6 @@ import (
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
-	"github.com/deltagate/deltagate/dataplane/outbound"
 )
 
 // plan is one configured pull.
@@ -56,7 +55,7 @@ func place(spec *bundle.Pull) string {
 	case spec.Hook != nil:
 		return "hook " + endpoint(spec.Hook)
 	case spec.S3 != nil:
-		at, _ := outbound.ParseBucketURL(spec.S3.URL, "") // a run reports the error
+		at, _ := bundle.ParseBucketURL(spec.S3.URL, "") // a run reports the error
 		return "s3 " + at.Host + "/" + at.Name + "/" + at.Prefix
 	case spec.Directory != nil:
 		return "directory " + filepath.Join(spec.Directory.Root, spec.Directory.SubPath)

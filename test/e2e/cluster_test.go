@@ -183,8 +183,10 @@ func (s site) eventually(check func() error) {
 func (s site) helm(values string, flags ...string) string {
 	s.t.Helper()
 	colon := strings.LastIndex(image, ":")
+	dist := s.t.TempDir()
+	s.must(execute("", "helm", "package", "charts/deltagate", "--version", "1.0.0", "--destination", dist))
 	return s.must(execute(values, "helm", append([]string{
-		"upgrade", "--install", "deltagate", "charts/deltagate", "--namespace", s.namespace, "--wait", "--timeout", patience.String(),
+		"upgrade", "--install", "deltagate", dist + "/deltagate-1.0.0.tgz", "--namespace", s.namespace, "--wait", "--timeout", patience.String(),
 		"-f", "test/e2e/site/values.yaml", "-f", "-",
 		"--set-string", "image.repository=" + image[:colon] + ",image.tag=" + image[colon+1:] + ",ingress.host=" + s.host,
 	}, flags...)...))

@@ -1,7 +1,7 @@
 package catalogtest
 
 import (
-	"slices"
+	"maps"
 	"strings"
 	"time"
 
@@ -48,9 +48,10 @@ func outbox(f *fixture) {
 	}
 	f.settle(two, 0, deltafile.Complete, "")
 	f.settle(one, 1, deltafile.Error, "no")
-	backlogs, err := f.catalog.Backlogs(f.Context())
-	want := []catalog.Backlog{{Sink: "a", Files: 2, Oldest: one.Seq}, {Sink: "c", Files: 2, Oldest: deltafile.SeqAt(epoch.Add(4 * time.Second))}}
-	if err != nil || !slices.Equal(backlogs, want) {
+	backlogs := map[string][2]int64{}
+	err := f.catalog.CountBacklog(f.Context(), func(t catalog.Tally) { backlogs[t.Sink] = [2]int64{t.Count, int64(t.Oldest)} })
+	want := map[string][2]int64{"a": {2, int64(one.Seq)}, "c": {2, int64(deltafile.SeqAt(epoch.Add(4 * time.Second)))}}
+	if err != nil || !maps.Equal(backlogs, want) {
 		f.Errorf("the backlogs are %v and %v, want %v", backlogs, err, want)
 	}
 }

@@ -13,14 +13,14 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"github.com/deltagate/deltagate/dataplane/outbound"
+	"github.com/deltagate/deltagate/bundle"
 )
 
 // Open returns the store at an s3:// URL, and makes no request yet. Parts of
 // large uploads wait in spoolDir when memory is short.
 func Open(address, spoolDir string) (*Store, error) {
-	at, err := outbound.ParseBucketURL(address, cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")))
-	if errors.Is(err, outbound.ErrCredentialsInURL) {
+	at, err := bundle.ParseBucketURL(address, cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")))
+	if errors.Is(err, bundle.ErrCredentialsInURL) {
 		err = fmt.Errorf("%w; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", err)
 	}
 	if err != nil {
