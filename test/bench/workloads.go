@@ -113,6 +113,8 @@ func workloads(o options) []workload {
 			name: "growth/status", unit: "µs", target: atMost(2),
 			deltagate: getStatus(o.records), baseline: getStatus(fewRecords),
 		},
+		{name: "ui/slowest-page", unit: "ms", target: atMost(100), deltagate: slowestPage(o.records, everyPage), once: true},
+		{name: "ui/slowest-search", unit: "ms", target: atMost(1000), deltagate: slowestPage(o.records, searchPages), once: true},
 		searchRow("search/by-name", api.Filter{Name: soughtName}),
 		searchRow("search/by-metadata", api.Filter{Metadata: soughtMetadata}),
 		searchRow("search/by-annotation", api.Filter{Annotations: soughtAnnotations}),
