@@ -162,9 +162,9 @@ func (b *tab) click(within, text string) chromedp.Action[chromedp.Void] {
 	return chromedp.MouseClickXY(at[0], at[1])
 }
 
-func (b *tab) follow(within, text string) int {
+func (b *tab) follow(within, text string) {
 	b.t.Helper()
-	return b.load(b.click(within, text))
+	b.load(b.click(within, text))
 }
 
 func (b *tab) set(selector, value string) {
