@@ -145,7 +145,7 @@ func (c *Catalog) conditions(q *Query) *conditions {
 	}
 	if f.Stage == deltafile.Error {
 		w.add("f.stage = 'ERROR'") // a partial index needs the literal
-	} else if f.Stage != "" {
+	} else if f.Stage != "" && f.Sinks == nil {
 		w.add("f.stage = ?", string(f.Stage))
 	}
 	if f.Acknowledged != nil {
@@ -158,7 +158,15 @@ func (c *Catalog) conditions(q *Query) *conditions {
 	}
 	toSinks := atSinks(f.Sinks)
 	if f.Sinks != nil {
-		w.add(hasDelivery(toSinks), toSinks.args...)
+		// With a sink, the stage asked for is that of the delivery to it.
+		delivery := atSinks(f.Sinks)
+		if f.Stage != "" {
+			delivery.add("state || '' = ?", string(f.Stage))
+		}
+		if f.Stage == deltafile.InFlight {
+			w.add("f.stage IN ('IN_FLIGHT', 'ERROR')") // spares most files the lookup
+		}
+		w.add(hasDelivery(delivery), delivery.args...)
 	}
 	if f.ErrorCause != "" {
 		w.add(`f.stage = 'ERROR' AND (

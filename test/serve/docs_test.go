@@ -90,6 +90,27 @@ func TestTheManualsManifestsAreValid(t *testing.T) {
 	}
 }
 
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	anchors := func(page string) (anchors []string) {
+		for _, heading := range matches(`(?m)^#+ (.*)$`, read(page)) {
+			anchors = append(anchors, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading), ""), " ", "-"))
+		}
+		return anchors
+	}
+	for _, page := range pages(t) {
+		for _, link := range matches(`\]\(([^):\s]+)\)`, read(page)) {
+			file, anchor, _ := strings.Cut(link, "#")
+			target := page
+			if file != "" {
+				target = filepath.Join(filepath.Dir(page), file)
+			}
+			if _, err := os.Stat(target); err != nil || anchor != "" && !slices.Contains(anchors(target), anchor) {
+				t.Errorf("%s links to %s", page, link)
+			}
+		}
+	}
+}
+
 func TestEachGuaranteeNamesTestsThatExist(t *testing.T) {
 	var tests []string
 	must(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {

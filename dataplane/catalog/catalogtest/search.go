@@ -26,7 +26,7 @@ func (f *fixture) search(filter deltafile.Filter) string {
 
 func filters(f *fixture) {
 	type pairs = map[string]string
-	a, b, c, d := f.file("a.csv", "x"), f.file("dir/é.CSV", "y"), f.file("r[1]%_.txt"), f.file("imported")
+	a, b, c, d := f.file("a.csv", "x", "z"), f.file("dir/é.CSV", "y"), f.file("r[1]%_.txt"), f.file("imported")
 	a.Metadata, b.Metadata = deltafile.NewPairs(pairs{"env": "prod", "n": "1"}), deltafile.NewPairs(pairs{"env": "production"})
 	a.Seq += 500 * deltafile.SeqTick // half a millisecond that is never shown
 	b.DataSource, d.Stage, d.Imported, d.Acknowledged = "logs", deltafile.Error, epoch, epoch
@@ -63,6 +63,10 @@ func filters(f *fixture) {
 		{filter{Stage: deltafile.Error}, "a.csv imported"},
 		{filter{Stage: deltafile.InFlight}, "dir/é.CSV"},
 		{filter{Sinks: []string{"y"}}, "dir/é.CSV"},
+		{filter{Sinks: []string{"z"}, Stage: deltafile.InFlight}, "a.csv"},
+		{filter{Sinks: []string{"z"}, Stage: deltafile.Error}, ""},
+		{filter{Sinks: []string{"z"}, ErrorCause: "http"}, ""},
+		{filter{Sinks: []string{"x", "y"}, Stage: deltafile.Error}, "a.csv"},
 		{filter{ErrorCause: "http"}, "a.csv imported"},
 		{filter{ErrorCause: "%"}, "a.csv"},
 		{filter{Acknowledged: new(true)}, "imported"},
