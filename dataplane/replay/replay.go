@@ -103,7 +103,7 @@ func (r *Replay) step(ctx context.Context, page []*deltafile.DeltaFile, start ti
 		if replays, count = append(replays, made...), count+1; original.Imported.IsZero() {
 			sharing[int64(original.Seq)] = made[0]
 		}
-		if r.answers(original) {
+		if r.answers(original, made[0]) {
 			answered = append(answered, int64(original.Seq))
 		}
 	}
@@ -139,10 +139,14 @@ func share(tx *catalog.Tx, page []*deltafile.DeltaFile, sharing map[int64]*delta
 	return nil
 }
 
-// answers reports whether the replay stands in for every delivery of original that failed.
-func (r *Replay) answers(original *deltafile.DeltaFile) bool {
+// answers reports whether replay stands in for every delivery of original that failed: it
+// takes that route or goes to that sink. A failed condition is answered by asking it again.
+func (r *Replay) answers(original, replay *deltafile.DeltaFile) bool {
 	return original.Stage == deltafile.Error && !slices.ContainsFunc(original.Deliveries, func(d deltafile.Delivery) bool {
-		return d.State == deltafile.Error && !r.wants(d.Sink)
+		retried := slices.ContainsFunc(replay.Deliveries, func(again deltafile.Delivery) bool {
+			return again.Sink == d.Sink || again.Route == d.Route && d.Route != directRoute
+		})
+		return d.State == deltafile.Error && !retried && (d.Attempts > 0 || !r.wants(d.Sink))
 	})
 }
 
