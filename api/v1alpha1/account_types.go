@@ -28,6 +28,7 @@ type Account struct {
 
 // AccountSpec says how a caller is recognised and what it may do.
 // +kubebuilder:validation:XValidation:rule="[has(self.tokenSecretRef), has(self.passwordSecretRef), has(self.certificateSubject), has(self.networks)].exists_one(given, given)",message="must have exactly one of tokenSecretRef, passwordSecretRef, certificateSubject and networks"
+// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == size([has(self.permissions), has(self.dataSources), has(self.tokenSecretRef), has(self.passwordSecretRef), has(self.certificateSubject), has(self.networks)].filter(given, given))",fieldPath=".dataSources",message="must name at least one DataSource; leave the field out to allow all of them"
 type AccountSpec struct {
 	// Permissions are what the account may do. Admin grants all the others.
 	// +listType=set
@@ -41,6 +42,7 @@ type AccountSpec struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=1024
 	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="must name at least one DataSource; leave the field out to allow all of them"
+	// +nullable
 	// +optional
 	DataSources []Name `json:"dataSources,omitzero"` // omitempty would send an empty list as "all".
 

@@ -139,6 +139,7 @@ type RateLimit struct {
 }
 
 // Route sends a source's files to one sink.
+// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == size([has(self.name), has(self.to), has(self.flow), has(self.when)].filter(given, given))",fieldPath=".when",message="has no value; leave the field out to take every file"
 type Route struct {
 	// Name identifies the route in each file's record. It is a DNS label, unique in this DataSource.
 	// +required
@@ -160,6 +161,7 @@ type Route struct {
 	// metadata.env == "prod". Without it, the route takes every file.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=4096
+	// +nullable
 	// +optional
 	When string `json:"when,omitempty"`
 }

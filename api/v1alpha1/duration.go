@@ -39,12 +39,15 @@ func (a Age) Parse() (time.Duration, error) {
 }
 
 // Retention deletes files by age. It spares those that wait for delivery or have an unacknowledged error.
+// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == size([has(self.content), has(self.records)].filter(given, given))",message="content or records has no value; give an age or forever, or leave the field out"
 type Retention struct {
 	// Content is the age at which a file loses its content. Its record stays.
+	// +nullable
 	// +optional
 	Content Age `json:"content,omitempty"`
 
 	// Records is the age at which a file loses its record, and any content with it. It is no less than content.
+	// +nullable
 	// +optional
 	Records Age `json:"records,omitempty"`
 }

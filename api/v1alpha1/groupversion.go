@@ -3,6 +3,11 @@
 // Defaults and validation are written here only, as markers. They become the
 // CRDs, which an API server and "deltagate validate" both apply.
 //
+// An API server drops a null, as from a list whose entries are all commented out.
+// Where leaving a field out means "all", the field is therefore nullable, so that
+// a rule can refuse the null. Since has() is false for one, that rule compares the
+// number of keys with the number of fields that have a value: it must list them all.
+//
 // +kubebuilder:object:generate=true
 // +groupName=deltagate.io
 package v1alpha1

@@ -45,6 +45,7 @@ type BucketPull struct {
 
 // DirectoryPull takes the new and changed files of a tree.
 // +kubebuilder:validation:XValidation:rule="has(self.volume) != has(self.path)",message="must have exactly one of volume (in a cluster) and path (outside one)"
+// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == size([has(self.volume), has(self.path), has(self.subPath), has(self.include), has(self.exclude), has(self.stableFor), has(self.deleteAfter)].filter(given, given))",message="subPath or include has no value; leave the field out to take every file"
 type DirectoryPull struct {
 	// Volume names one of the DataPlane's volumes.
 	// +optional
@@ -57,8 +58,10 @@ type DirectoryPull struct {
 	Path string `json:"path,omitempty"`
 
 	// SubPath is the tree's place within the volume or path. Defaults to all of it.
+	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:XValidation:rule="!self.matches('^/|(^|/)[.][.](/|$)|[[:cntrl:]]')",message="must be a relative path such as in or eu/in, with no .. in it"
+	// +nullable
 	// +optional
 	SubPath string `json:"subPath,omitempty"`
 
@@ -68,6 +71,7 @@ type DirectoryPull struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=256
+	// +nullable
 	// +optional
 	Include []string `json:"include,omitempty"`
 

@@ -51,6 +51,7 @@ const (
 	ReasonNoDataPlane        = "NoDataPlane"
 	ReasonDataPlaneNotReady  = "DataPlaneNotReady"
 	ReasonClaimIsStore       = "ClaimIsStore"
+	ReasonClaimInUse         = "ClaimInUse"
 	ReasonPaused             = "Paused"
 	ReasonRefusing           = "Refusing"
 	ReasonIngressOff         = "IngressOff"

@@ -18,6 +18,7 @@ type credential struct{ field, value string }
 func (c *compiler) account(account *v1alpha1.Account) bundle.Account {
 	id, spec, before := ID{v1alpha1.KindAccount, account.Name}, account.Spec, len(c.problems)
 	out := bundle.Account{Name: account.Name, DataSources: c.scope(id, spec.DataSources)}
+	c.refuseNull(place{id, "spec.dataSources"}, lastApplied(account).DataSources, spec.DataSources == nil)
 	for _, permission := range spec.Permissions {
 		out.Permissions = append(out.Permissions, bundle.Permission(permission))
 	}

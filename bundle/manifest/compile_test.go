@@ -148,3 +148,9 @@ func TestProblemsNeverShowASecret(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretSavedByPowerShellIsRead(t *testing.T) {
+	const utf16 = "//5wAOQAcwBzAA0ACgA=" // "päss\r\n"
+	b := mustLoad(t, tokenAccount("a", "s")+secretDoc("s", "data: {token: "+utf16+"}"))
+	equal(t, b.Accounts[0].TokenSHA256, bundle.HashSecret("päss"))
+}

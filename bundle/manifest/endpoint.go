@@ -100,7 +100,7 @@ func (c *compiler) bucket(at place, spec v1alpha1.Bucket) bundle.Bucket {
 			return c.secretLine(at, v1alpha1.SecretKeyReference{Name: name, Key: key}, strings.TrimSpace)
 		}
 		out.AccessKeyID, out.SecretAccessKey = line("AWS_ACCESS_KEY_ID"), line("AWS_SECRET_ACCESS_KEY")
-		if strings.TrimSpace(secretText(data["AWS_SESSION_TOKEN"])) != "" {
+		if strings.TrimSpace(SecretText(data["AWS_SESSION_TOKEN"])) != "" {
 			out.SessionToken = line("AWS_SESSION_TOKEN")
 		}
 	}
@@ -114,14 +114,14 @@ func (c *compiler) clientTLS(at place, spec v1alpha1.ClientTLS, secure bool) (ou
 	}
 	if ref := spec.CASecretRef; ref != nil {
 		data, found := c.secret(at.in("caSecretRef"), ref.Name)
-		if out.CA = secretText(data[ref.Key]); found && !x509.NewCertPool().AppendCertsFromPEM([]byte(out.CA)) {
+		if out.CA = SecretText(data[ref.Key]); found && !x509.NewCertPool().AppendCertsFromPEM([]byte(out.CA)) {
 			c.report(at.id, at.in("caSecretRef").field, ReasonSecretInvalid, fmt.Sprintf("key %q of Secret/%s holds no PEM certificate", ref.Key, ref.Name))
 		}
 	}
 	if name := spec.CertificateSecretName; name != "" {
 		at = at.in("certificateSecretName")
 		data, found := c.secret(at, name)
-		out.Certificate, out.Key = secretText(data["tls.crt"]), secretText(data["tls.key"])
+		out.Certificate, out.Key = SecretText(data["tls.crt"]), SecretText(data["tls.key"])
 		if _, err := tls.X509KeyPair([]byte(out.Certificate), []byte(out.Key)); found && err != nil {
 			c.report(at.id, at.field, ReasonSecretInvalid, fmt.Sprintf("tls.crt and tls.key of Secret/%s must be a PEM certificate and its unencrypted key: %v", name, err))
 		}

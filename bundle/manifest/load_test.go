@@ -115,3 +115,8 @@ func BenchmarkLoad500DataSources(b *testing.B) {
 		}
 	}
 }
+
+func TestNoBreakSpaceIsNamed(t *testing.T) {
+	_, problems := loadText(strings.Replace(doc("DataSource", "a", ""), "kind: ", "kind:\u00a0", 1))
+	contains(t, fmt.Sprint(problems), "line 2 has a no-break space")
+}

@@ -54,7 +54,7 @@ func parse(file File) ([]document, error) {
 		if err := nodes.Decode(&root); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, describeYAMLError(err)
+			return nil, describeYAMLError(err, text)
 		}
 		value, err := nextValue(values)
 		if err != nil {
@@ -119,7 +119,7 @@ var (
 	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 )
 
-func describeYAMLError(err error) error {
+func describeYAMLError(err error, text []byte) error {
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
 	message := parts[2]
@@ -127,6 +127,9 @@ func describeYAMLError(err error) error {
 	case strings.Contains(message, "unknown anchor"):
 		// The anchor's name may be a password that starts with a star.
 		message = "an alias has no anchor; put values that start with * in quotes"
+	case bytes.ContainsRune(text, '\u00a0'):
+		before, _, _ := bytes.Cut(text, []byte("\u00a0"))
+		message += fmt.Sprintf("; line %d has a no-break space, as text from a web page may", 1+bytes.Count(before, []byte("\n")))
 	case strings.Contains(message, "cannot start any token"):
 		message += "; indent with spaces, not tabs, and put values that start with @ ` or % in quotes"
 	}

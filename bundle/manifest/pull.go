@@ -41,6 +41,9 @@ func (c *compiler) pull(at place, source *v1alpha1.DataSource) *bundle.Pull {
 		out.S3 = &bundle.BucketPull{Bucket: c.bucket(at.in("s3"), spec.S3.Bucket), DeleteAfter: spec.S3.DeleteAfter}
 	default:
 		out.Directory = c.directory(at.in("directory"), spec.Directory)
+		applied := lastApplied(source).Pull.Directory
+		c.refuseNull(at.in("directory.subPath"), applied.SubPath, spec.Directory.SubPath == "")
+		c.refuseNull(at.in("directory.include"), applied.Include, spec.Directory.Include == nil)
 	}
 	if len(c.problems) == before {
 		return out

@@ -126,12 +126,7 @@ func decodeContent(kind string, obj object) (c content, problems []Problem) {
 	case v1alpha1.KindDataSink:
 		c.dataSink, problems = decodeCustom[v1alpha1.DataSink](dataSinkSchema, obj)
 	case v1alpha1.KindAccount:
-		// A list whose entries are all commented out is null, which pruning would turn into "all".
-		scope, found, _ := unstructured.NestedFieldNoCopy(obj, "spec", "dataSources")
 		c.account, problems = decodeCustom[v1alpha1.Account](accountSchema, obj)
-		if found && scope == nil {
-			problems = append(problems, invalid("spec.dataSources", emptyScope))
-		}
 	case kindSecret:
 		c.secret, problems = decodeSecret(obj)
 	}

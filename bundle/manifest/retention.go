@@ -7,8 +7,8 @@ import (
 	"github.com/deltagate/deltagate/bundle"
 )
 
-// keepAll stands in for the retention of a bad resource, whose author may have been lengthening it.
-func keepAll() bundle.Retention {
+// KeepAll stands in for the retention of a bad resource, whose author may have been lengthening it.
+func KeepAll() bundle.Retention {
 	return bundle.Retention{Content: new(bundle.Forever), Records: new(bundle.Forever)}
 }
 
@@ -16,7 +16,7 @@ func (c *compiler) retention(at place, spec v1alpha1.Retention) bundle.Retention
 	out := bundle.Retention{Content: c.age(at.in("content"), spec.Content), Records: c.age(at.in("records"), spec.Records)}
 	if outlasts(out.Content, out.Records) {
 		c.refuse(at.in("records"), "%s is less than the %s of content, which goes with its record", spec.Records, spec.Content)
-		return keepAll()
+		return KeepAll()
 	}
 	return out
 }

@@ -50,7 +50,7 @@ func TestDefaultForRecordsDoesNotCutContentShort(t *testing.T) {
 	b := mustLoad(t, doc("DataPlane", "default", "retention: {content: 1d, records: 7d}")+
 		doc("DataSource", "a", "retention: {content: forever}")+doc("DataSource", "b", "retention: {content: 2d}"))
 	equal(t, b.DataPlane.Retention, bundle.Retention{Content: new(day), Records: new(7 * day)})
-	equal(t, b.DataSources, []bundle.DataSource{{Name: "a", Retention: keepAll()}, {Name: "b", Retention: bundle.Retention{Content: new(2 * day)}}})
+	equal(t, b.DataSources, []bundle.DataSource{{Name: "a", Retention: KeepAll()}, {Name: "b", Retention: bundle.Retention{Content: new(2 * day)}}})
 }
 
 func TestNoMistakeDeletesAFile(t *testing.T) {
@@ -60,7 +60,7 @@ func TestNoMistakeDeletesAFile(t *testing.T) {
 
 	w := watch(t, map[string]string{"plane.yaml": plane, "m.yaml": good})
 	w.write("m.yaml", typo)
-	equal(t, w.settle().DataSources[0].Retention, keepAll())
+	equal(t, w.settle().DataSources[0].Retention, KeepAll())
 	equal(t, w.bundle.EgressSinks[0].Retention, 0)
 	equal(t, w.bundle.DataPlane.Retention.Records, new(day))
 	w.write("plane.yaml", strings.ReplaceAll(plane, "1d", "1y"))

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	encodings "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -73,7 +75,7 @@ func (c *compiler) secret(at place, name string) (map[string][]byte, bool) {
 func (c *compiler) secretLine(at place, ref v1alpha1.SecretKeyReference, trim func(string) string) string {
 	data, found := c.secret(at, ref.Name)
 	raw, hasKey := data[ref.Key]
-	switch value := trim(secretText(raw)); {
+	switch value := trim(SecretText(raw)); {
 	case !found:
 	case !hasKey:
 		c.report(at.id, at.field, ReasonSecretInvalid, fmt.Sprintf("Secret/%s has no key %q", ref.Name, ref.Key))
@@ -87,7 +89,10 @@ func (c *compiler) secretLine(at place, ref v1alpha1.SecretKeyReference, trim fu
 	return ""
 }
 
-// secretText drops the byte order mark that some editors save.
-func secretText(value []byte) string { return strings.TrimPrefix(string(value), "\ufeff") }
+// SecretText reads a value as an editor or PowerShell saved it: perhaps with a byte order mark, and then perhaps in UTF-16.
+func SecretText(value []byte) string {
+	text, _, _ := transform.Bytes(encodings.BOMOverride(transform.Nop), value) // it replaces what it cannot decode
+	return string(text)
+}
 
 func trimLineEnd(text string) string { return strings.TrimRight(text, "\r\n") }

@@ -27,6 +27,7 @@ func (c *compiler) dataSource(source *v1alpha1.DataSource) (_ bundle.DataSource,
 	for i, route := range spec.Routes {
 		out.Routes = append(out.Routes, c.route(at.in(fmt.Sprintf("routes[%d]", i)), route, last))
 	}
+	c.refuseNullsOfSource(at, source)
 	bad := c.failedSince(before)
 	out.Pull = c.pull(at.in("pull"), source)
 	switch {
@@ -34,7 +35,7 @@ func (c *compiler) dataSource(source *v1alpha1.DataSource) (_ bundle.DataSource,
 		out.Aliases = c.claimAliases(at, spec.Aliases)
 	case known:
 		out = FallBack(last, out)
-		out.Aliases, out.Retention = c.claimAliases(at, last.Aliases), keepAll()
+		out.Aliases, out.Retention = c.claimAliases(at, last.Aliases), KeepAll()
 	}
 	return out, !bad || known
 }

@@ -37,7 +37,7 @@ func TestBadConditionKeepsTheLastGoodSpec(t *testing.T) {
 	w := watch(t, map[string]string{"m.yaml": source("size > 1", "x")})
 	want := w.bundle.DataSources[0]
 	equal(t, want.Routes[0].When, "size > 1")
-	want.Retention = keepAll()
+	want.Retention = KeepAll()
 	for _, text := range []string{source("sise > 2", "x"), source("size", "x")} {
 		w.write("m.yaml", text)
 		equal(t, w.settle().DataSources, []bundle.DataSource{want})

@@ -90,7 +90,7 @@ func TestMistakesKeepSourcesAndLockAccounts(t *testing.T) {
 			good := w.bundle
 			mistake(w)
 			b := w.settle()
-			equal(t, b.DataSources, []bundle.DataSource{{Name: "a", MaxFileSize: 7, Retention: keepAll()}})
+			equal(t, b.DataSources, []bundle.DataSource{{Name: "a", MaxFileSize: 7, Retention: KeepAll()}})
 			equal(t, b.EgressSinks, good.EgressSinks)
 			if len(b.Accounts) == 0 {
 				t.Error("no Account is left to keep the server closed")
@@ -113,7 +113,7 @@ func TestBrokenFileStopsNoOtherAndKeepsItsAliases(t *testing.T) {
 	w.write("a.yaml", "{")
 	w.settle()
 	w.write("b.yaml", doc("DataSource", "b", "paused: true, aliases: [X]"))
-	equal(t, w.settle().DataSources, []bundle.DataSource{{Name: "a", Aliases: []string{"X"}, Retention: keepAll()}, {Name: "b", Paused: true}})
+	equal(t, w.settle().DataSources, []bundle.DataSource{{Name: "a", Aliases: []string{"X"}, Retention: KeepAll()}, {Name: "b", Paused: true}})
 }
 
 func TestAccountMovedToABrokenFileKeepsTheServerClosed(t *testing.T) {

@@ -83,6 +83,7 @@ spec:
                       no hyphen at either end
                     rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                 maxItems: 1024
+                nullable: true
                 type: array
                 x-kubernetes-list-type: set
                 x-kubernetes-validations:
@@ -177,6 +178,12 @@ spec:
                 certificateSubject and networks
               rule: '[has(self.tokenSecretRef), has(self.passwordSecretRef), has(self.certificateSubject),
                 has(self.networks)].exists_one(given, given)'
+            - fieldPath: .dataSources
+              message: must name at least one DataSource; leave the field out to allow
+                all of them
+              rule: size(dyn(self)) == size([has(self.permissions), has(self.dataSources),
+                has(self.tokenSecretRef), has(self.passwordSecretRef), has(self.certificateSubject),
+                has(self.networks)].filter(given, given))
           status:
             default:
               observedGeneration: -1

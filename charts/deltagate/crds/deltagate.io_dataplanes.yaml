@@ -333,6 +333,7 @@ spec:
                     description: Content is the age at which a file loses its content.
                       Its record stays.
                     maxLength: 32
+                    nullable: true
                     type: string
                     x-kubernetes-validations:
                     - message: must be forever, or a duration above zero such as 72h,
@@ -343,6 +344,7 @@ spec:
                     description: Records is the age at which a file loses its record,
                       and any content with it. It is no less than content.
                     maxLength: 32
+                    nullable: true
                     type: string
                     x-kubernetes-validations:
                     - message: must be forever, or a duration above zero such as 72h,
@@ -350,6 +352,11 @@ spec:
                       rule: self.matches('^(?i:forever)$') || self.matches('[1-9]')
                         && self.matches('^([0-9]+[wW])?([0-9]+([.][0-9]+)?[dD])?([0-9]+([.][0-9]+)?[hH])?([0-9]+([.][0-9]+)?m)?([0-9]+([.][0-9]+)?[sS])?$')
                 type: object
+                x-kubernetes-validations:
+                - message: content or records has no value; give an age or forever,
+                    or leave the field out
+                  rule: size(dyn(self)) == size([has(self.content), has(self.records)].filter(given,
+                    given))
               storage:
                 default: {}
                 description: Storage is the volume of the embedded store, which holds

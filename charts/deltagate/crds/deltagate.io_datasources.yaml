@@ -153,6 +153,7 @@ spec:
                           type: string
                         maxItems: 64
                         minItems: 1
+                        nullable: true
                         type: array
                         x-kubernetes-list-type: atomic
                       path:
@@ -175,6 +176,8 @@ spec:
                         description: SubPath is the tree's place within the volume
                           or path. Defaults to all of it.
                         maxLength: 1024
+                        minLength: 1
+                        nullable: true
                         type: string
                         x-kubernetes-validations:
                         - message: must be a relative path such as in or eu/in, with
@@ -193,6 +196,11 @@ spec:
                     - message: must have exactly one of volume (in a cluster) and
                         path (outside one)
                       rule: has(self.volume) != has(self.path)
+                    - message: subPath or include has no value; leave the field out
+                        to take every file
+                      rule: size(dyn(self)) == size([has(self.volume), has(self.path),
+                        has(self.subPath), has(self.include), has(self.exclude), has(self.stableFor),
+                        has(self.deleteAfter)].filter(given, given))
                   hook:
                     description: Hook asks a server of yours for the files that follow
                       a cursor.
@@ -609,6 +617,7 @@ spec:
                     description: Content is the age at which a file loses its content.
                       Its record stays.
                     maxLength: 32
+                    nullable: true
                     type: string
                     x-kubernetes-validations:
                     - message: must be forever, or a duration above zero such as 72h,
@@ -619,6 +628,7 @@ spec:
                     description: Records is the age at which a file loses its record,
                       and any content with it. It is no less than content.
                     maxLength: 32
+                    nullable: true
                     type: string
                     x-kubernetes-validations:
                     - message: must be forever, or a duration above zero such as 72h,
@@ -626,6 +636,11 @@ spec:
                       rule: self.matches('^(?i:forever)$') || self.matches('[1-9]')
                         && self.matches('^([0-9]+[wW])?([0-9]+([.][0-9]+)?[dD])?([0-9]+([.][0-9]+)?[hH])?([0-9]+([.][0-9]+)?m)?([0-9]+([.][0-9]+)?[sS])?$')
                 type: object
+                x-kubernetes-validations:
+                - message: content or records has no value; give an age or forever,
+                    or leave the field out
+                  rule: size(dyn(self)) == size([has(self.content), has(self.records)].filter(given,
+                    given))
               routes:
                 description: Routes each get a copy of every file that meets their
                   condition. A file that takes no route is only stored.
@@ -682,11 +697,17 @@ spec:
                         metadata.env == "prod". Without it, the route takes every file.
                       maxLength: 4096
                       minLength: 1
+                      nullable: true
                       type: string
                   required:
                   - name
                   - to
                   type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .when
+                    message: has no value; leave the field out to take every file
+                    rule: size(dyn(self)) == size([has(self.name), has(self.to), has(self.flow),
+                      has(self.when)].filter(given, given))
                 maxItems: 64
                 type: array
                 x-kubernetes-list-map-keys:
