@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/deltagate/deltagate/api/v1alpha1"
@@ -55,7 +56,7 @@ func (p *pass) dataPlane(ctx context.Context, config *configuration, volumes pul
 		}
 	} else if stopped {
 		// A migration needs the server stopped while the change of store is still refused.
-		deployed = p.stop(ctx, o)
+		deployed = p.stopIf(ctx, o, func(*appsv1.Deployment) bool { return true })
 	}
 	serving, current := p.followRollout(ctx, p.podsOf(o))
 	p.poller.follow(p.rollout.reporters(viewerToken))

@@ -41,14 +41,41 @@ func (p *pass) egressSink(ctx context.Context, sink *v1alpha1.EgressSink) (_ sin
 		return sinkAddress{}, false
 	}
 	token, hasToken := p.token(ctx, o, build.TokenSecret())
-	volume := p.storage(ctx, o)
-	ready := cmp.Or(exposed, hasToken, volume.unusable)
-	if ready.ok() {
+	volume := storage{unusable: p.claimTaken(sink)}
+	if volume.unusable.ok() {
+		volume = p.storage(ctx, o)
+	}
+	held := cmp.Or(exposed, hasToken, volume.unusable)
+	ready := held
+	if held.ok() {
 		ready = p.deploy(ctx, o, build.Deployment(p.runtime, token), volume)
+	}
+	if !held.ok() || ready.reason == v1alpha1.ReasonApplyFailed {
+		// The pod that is left would go on removing files at an age that the spec no longer has.
+		ready = cmp.Or(p.stopIf(ctx, o, build.RemovesAtAnotherAge), ready)
 	}
 
 	u.moveTo(&sink.Status.EndpointStatus, endpoint(o, build.URL()))
 	u.set(v1alpha1.ConditionReady, ready)
 	u.set(v1alpha1.ConditionStorageReady, volume.verdict())
 	return sinkAddress{build.APIURL(), token}, hasToken.ok() && o.Made(service)
+}
+
+// claimTaken keeps a sink off the store's claim and an older sink's. It would take writes
+// to all of the volume without credentials, and its retention would remove the other's files.
+func (p *pass) claimTaken(sink *v1alpha1.EgressSink) verdict {
+	claim := sink.Spec.Storage.ExistingClaim
+	if claim == "" {
+		return verdict{}
+	}
+	if v := p.checkNotStore(claim); !v.ok() {
+		return v
+	}
+	for _, other := range p.resources.EgressSinks {
+		age := cmp.Or(other.CreationTimestamp.Compare(sink.CreationTimestamp.Time), cmp.Compare(other.Name, sink.Name))
+		if objects.ForEgressSink(other).ClaimName() == claim && (age < 0 || other.Spec.Storage.ExistingClaim == "") {
+			return trouble(v1alpha1.ReasonClaimInUse, "PersistentVolumeClaim/%s holds the files of EgressSink/%s; each sink needs its own", claim, other.Name)
+		}
+	}
+	return verdict{}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -90,11 +91,13 @@ func fit(next, published *bundle.Bundle, limit int) map[manifest.ID]bool {
 	next.Accounts = slices.DeleteFunc(next.Accounts, func(a bundle.Account) bool { return undone[accountID(a)] })
 	next.EgressSinks = slices.DeleteFunc(next.EgressSinks, func(s bundle.EgressSink) bool { return undone[sinkID(s)] })
 	next.DataSinks = slices.DeleteFunc(next.DataSinks, func(s bundle.DataSink) bool { return undone[dataSinkID(s)] })
-	next.DataSources = restore(next.DataSources, published.DataSources, undone)
+	next.DataSources = restore(next.DataSources, published.DataSources, undone, limit-size)
 	return undone
 }
 
-func restore(next, published []bundle.DataSource, undone map[manifest.ID]bool) []bundle.DataSource {
+// restore puts the undone sources back as they were published. They may grow by room bytes in all.
+func restore(next, published []bundle.DataSource, undone map[manifest.ID]bool, room int) []bundle.DataSource {
+	const keepAllBytes = 80
 	old := map[string]bundle.DataSource{}
 	for _, source := range published {
 		old[source.Name] = source
@@ -104,9 +107,15 @@ func restore(next, published []bundle.DataSource, undone map[manifest.ID]bool) [
 		if previous, existed := old[source.Name]; !undone[sourceID(source)] {
 			out = append(out, source)
 		} else if existed {
-			// With the default suspended, no retention of its own keeps every file.
 			previous = manifest.FallBack(previous, source)
-			previous.Retention = bundle.Retention{}
+			// The store remembers a source's own ages, and goes by them once the source is deleted.
+			switch {
+			case reflect.DeepEqual(previous.Retention, source.Retention), reflect.DeepEqual(previous.Retention, manifest.KeepAll()):
+			case room >= keepAllBytes:
+				previous.Retention, room = manifest.KeepAll(), room-keepAllBytes
+			default:
+				previous.Retention = bundle.Retention{} // keeps every file while the default is suspended
+			}
 			// An alias that the source has given up may be another's by now.
 			previous.Aliases = slices.DeleteFunc(slices.Clone(previous.Aliases), func(alias string) bool { return !slices.Contains(source.Aliases, alias) })
 			out = append(out, previous)

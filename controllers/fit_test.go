@@ -1,13 +1,16 @@
 package controllers
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/bundle/manifest"
 )
 
 func drawBundle(t *rapid.T) *bundle.Bundle {
@@ -17,6 +20,9 @@ func drawBundle(t *rapid.T) *bundle.Bundle {
 	for i, name := range []string{"a", "b", "c", "d"} {
 		if rapid.Bool().Draw(t, "source") {
 			source := bundle.DataSource{Name: name, Metadata: map[string]string{"k": filler()}}
+			if rapid.Bool().Draw(t, "retention") {
+				source.Retention.Records = new(time.Hour)
+			}
 			if i == aliased {
 				source.Aliases = []string{"Alias"}
 			}
@@ -56,4 +62,15 @@ func TestFitKeepsTheLimitAndBringsNothingBack(t *testing.T) {
 			published = next
 		}
 	})
+}
+
+func TestSourceThatOutgrowsTheBundleIsNotLeftToTheDefaultRetention(t *testing.T) {
+	day, year := bundle.Retention{Records: new(24 * time.Hour)}, bundle.Retention{Records: new(365 * 24 * time.Hour)}
+	for _, c := range []struct{ was, wished, want bundle.Retention }{{year, year, year}, {day, year, manifest.KeepAll()}} {
+		next := &bundle.Bundle{DataSources: []bundle.DataSource{{Name: "a", Retention: c.wished, Metadata: map[string]string{"k": strings.Repeat("x", 1000)}}}}
+		fit(next, &bundle.Bundle{DataSources: []bundle.DataSource{{Name: "a", Retention: c.was}}}, 500)
+		if want := []bundle.DataSource{{Name: "a", Retention: c.want}}; !reflect.DeepEqual(next.DataSources, want) {
+			t.Errorf("got %+v, want %+v", next.DataSources, want)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -37,7 +38,7 @@ func emptyKey(name, key string) verdict {
 // of that name that someone has offered is used as it is.
 func (p *pass) token(ctx context.Context, o owner, wish *corev1.Secret) (string, verdict) {
 	current, found, v := find(ctx, p, wish)
-	token := strings.TrimSpace(string(current.Data[objects.TokenKey]))
+	token := strings.TrimSpace(manifest.SecretText(current.Data[objects.TokenKey]))
 	switch {
 	case !v.ok():
 		return "", v
@@ -76,6 +77,9 @@ func (p *pass) checkTLS(spec *v1alpha1.ServerTLS) verdict {
 	if !v.ok() {
 		return v
 	}
+	if v := cmp.Or(checkUnmarked(spec.SecretName, corev1.TLSCertKey, data), checkUnmarked(spec.SecretName, corev1.TLSPrivateKeyKey, data)); !v.ok() {
+		return v
+	}
 	if _, err := tls.X509KeyPair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey]); err != nil {
 		return trouble(manifest.ReasonSecretInvalid, "tls.crt and tls.key of Secret/%s cannot be used: %v", spec.SecretName, err)
 	}
@@ -87,8 +91,16 @@ func (p *pass) checkCA(ca *v1alpha1.SecretKeyReference) verdict {
 		return verdict{}
 	}
 	data, v := p.secret(ca.Name)
-	if v.ok() && !x509.NewCertPool().AppendCertsFromPEM(data[ca.Key]) {
+	if v = cmp.Or(v, checkUnmarked(ca.Name, ca.Key, data)); v.ok() && !x509.NewCertPool().AppendCertsFromPEM(data[ca.Key]) {
 		return trouble(manifest.ReasonSecretInvalid, "key %q of Secret/%s holds no PEM certificate", ca.Key, ca.Name)
 	}
 	return v
+}
+
+// checkUnmarked is for a value that a pod gets as it is. Behind a byte order mark, the first of several certificates would be passed over.
+func checkUnmarked(name, key string, data map[string][]byte) verdict {
+	if manifest.SecretText(data[key]) != string(data[key]) {
+		return trouble(manifest.ReasonSecretInvalid, "key %q of Secret/%s begins with a byte order mark; save it as UTF-8 without one", key, name)
+	}
+	return verdict{}
 }

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -100,6 +101,7 @@ func (p *pass) checkCredentials(build objects.DataPlane) (string, verdict) {
 	for _, variable := range build.Credentials() {
 		ref := variable.From
 		data, v := p.secret(ref.Name)
+		v = cmp.Or(v, checkUnmarked(ref.Name, ref.Key, data))
 		switch value := string(data[ref.Key]); {
 		case !v.ok():
 			return "", v

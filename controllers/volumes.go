@@ -22,14 +22,9 @@ func (p *pass) pullVolumes(ctx context.Context) (volumes pullVolumes) {
 	if plane == nil {
 		return volumes
 	}
-	build := objects.ForDataPlane(plane)
-	stores := []string{build.Name, build.ClaimName(), plane.Status.PersistentVolumeClaim}
 	for _, volume := range plane.Spec.Volumes {
 		claim, v := p.existingClaim(ctx, volume.ClaimName)
-		switch {
-		case slices.Contains(stores, volume.ClaimName):
-			v = trouble(v1alpha1.ReasonClaimIsStore, "PersistentVolumeClaim/%s is the store's own", volume.ClaimName)
-		case v.ok() && claim.DeletionTimestamp != nil:
+		if v = cmp.Or(p.checkNotStore(volume.ClaimName), v); v.ok() && claim.DeletionTimestamp != nil {
 			v = trouble(v1alpha1.ReasonClaimTerminating, "%s has been deleted", idOf(claim))
 		}
 		if v.ok() {
@@ -39,6 +34,16 @@ func (p *pass) pullVolumes(ctx context.Context) (volumes pullVolumes) {
 		}
 	}
 	return volumes
+}
+
+// checkNotStore refuses each claim that holds, held or will hold the embedded store.
+func (p *pass) checkNotStore(claim string) verdict {
+	if plane := p.resources.DataPlane; plane != nil {
+		if build := objects.ForDataPlane(plane); slices.Contains([]string{build.Name, build.ClaimName(), plane.Status.PersistentVolumeClaim}, claim) {
+			return trouble(v1alpha1.ReasonClaimIsStore, "PersistentVolumeClaim/%s is the store's own", claim)
+		}
+	}
+	return verdict{}
 }
 
 func (p *pass) cluster(volumes pullVolumes) *manifest.Cluster {

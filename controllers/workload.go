@@ -35,10 +35,10 @@ func (p *pass) deploy(ctx context.Context, o owner, wish *appsv1.Deployment, s s
 		trouble(v1alpha1.ReasonStarting, "waiting for the pods of %s", idOf(d)))
 }
 
-// stop scales a Deployment to zero, and changes nothing else of it.
-func (p *pass) stop(ctx context.Context, o owner) verdict {
+// stopIf scales a Deployment to zero, and changes nothing else of it.
+func (p *pass) stopIf(ctx context.Context, o owner, must func(*appsv1.Deployment) bool) verdict {
 	d, found, v := find(ctx, p, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace, Name: o.Name}})
-	if !found || !o.Made(d) || *d.Spec.Replicas == 0 {
+	if !found || !o.Made(d) || *d.Spec.Replicas == 0 || !must(d) {
 		return v
 	}
 	if err := p.client.Patch(ctx, d, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`))); err != nil {

@@ -2,6 +2,8 @@ package objects
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +14,8 @@ import (
 
 // The chart's NetworkPolicy names the first port.
 const sinkPort, sinkAPIPort = 8081, 8082
+
+const retentionFlag = "--retention="
 
 // EgressSink builds the objects of an EgressSink, under the names that DeltaFi gives them.
 type EgressSink struct {
@@ -64,9 +68,17 @@ func (s EgressSink) Deployment(runtime Runtime, token string) *appsv1.Deployment
 	}, corev1.URISchemeHTTP, sinkPort, "/probe", "/probe"))
 	if age := s.spec.Retention; age != "" {
 		container := &d.Spec.Template.Spec.Containers[0]
-		container.Args = append(container.Args, "--retention="+string(age))
+		container.Args = append(container.Args, retentionFlag+string(age))
 	}
 	s.mountClaim(d, dir)
 	d.Spec.Template.Annotations["deltagate.io/token-hash"] = bundle.HashSecret(token)[:16]
 	return d
+}
+
+// RemovesAtAnotherAge reports whether a Deployment has a retention that is not the spec's.
+func (s EgressSink) RemovesAtAnotherAge(d *appsv1.Deployment) bool {
+	return slices.ContainsFunc(d.Spec.Template.Spec.Containers[0].Args, func(arg string) bool {
+		age, found := strings.CutPrefix(arg, retentionFlag)
+		return found && age != string(s.spec.Retention) && !strings.EqualFold(age, string(v1alpha1.Forever))
+	})
 }
