@@ -86,6 +86,9 @@ func newAction(action client.Action, done string, cmd *cobra.Command) *cobra.Com
 			return usagef("say which files, by DID or with filter flags")
 		}
 		request.Filter = filter.Filter
+		if len(dids) > 0 && !typed(cmd.Flags().Lookup("did")) {
+			request.Filter.DIDs = nil // DELTAGATE_DID must not add a file to those that were named
+		}
 		request.Filter.DIDs = append(request.Filter.DIDs, dids...)
 		if yes, _ := cmd.Flags().GetBool("yes"); ask && !yes && !request.DryRun && len(request.Filter.DIDs) == 0 {
 			if err := confirmDelete(cmd.Context(), c, &request); err != nil {

@@ -3,7 +3,6 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -11,7 +10,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/deltagate/deltagate/cli/terminal"
 )
@@ -77,26 +75,4 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 		cmd.GroupID = title
 	}
 	root.AddCommand(commands...)
-}
-
-// fromEnv annotates the flags that flagsFromEnv has set.
-const fromEnv = "from-env"
-
-// typed reports whether a flag is on the command line itself.
-func typed(flag *pflag.Flag) bool { return flag.Changed && flag.Annotations[fromEnv] == nil }
-
-// flagsFromEnv fills each flag that was not given from DELTAGATE_<FLAG>.
-func flagsFromEnv(flags *pflag.FlagSet) error {
-	var errs []error
-	flags.VisitAll(func(flag *pflag.Flag) {
-		name := "DELTAGATE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		value := os.Getenv(name)
-		if value == "" || flag.Changed {
-			return
-		}
-		if err := errors.Join(flags.Set(flag.Name, value), flags.SetAnnotation(flag.Name, fromEnv, []string{name})); err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", name, err))
-		}
-	})
-	return errors.Join(errs...)
 }

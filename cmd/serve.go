@@ -29,6 +29,9 @@ Without --config there is one data source, "default", whose files go to
 EGRESS_SINK_DROP_METADATA adjust that default.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := refuseEmpty(cmd.Flags()); err != nil {
+				return err
+			}
 			return serve(cmd.Context(), &flags, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
@@ -89,6 +92,7 @@ func greet(out io.Writer, flags *serveFlags, options server.Options, plane *serv
 	}
 	url := scheme + "://" + dialable(options.Listener)
 	fmt.Fprintf(out, "deltagate is listening on %s\n", url)
+	fmt.Fprintf(out, "  web UI       %s/\n", url)
 	if options.SinkListener != nil {
 		fmt.Fprintf(out, "  Egress Sink  http://%s\n", dialable(options.SinkListener))
 	}

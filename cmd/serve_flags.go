@@ -52,6 +52,16 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	f.log.register(flags)
 }
 
+// refuseEmpty is for an unset shell variable, which would leave a server without its Accounts, its TLS or its store.
+func refuseEmpty(flags *pflag.FlagSet) error {
+	for _, name := range []string{"config", "bundle", "data-dir", "database-url", "object-store-url", "tls-cert", "tls-key", "tls-client-ca", "audit-log"} {
+		if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return usagef("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
 // options opens what the flags name. Call release even after an error.
 func (f *serveFlags) options(stderr io.Writer) (options server.Options, release func(), err error) {
 	var opened []io.Closer

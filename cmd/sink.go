@@ -14,6 +14,7 @@ import (
 
 	"github.com/deltagate/deltagate/api/v1alpha1"
 	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/bundle/manifest"
 	"github.com/deltagate/deltagate/dataplane/egresssink"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 )
@@ -58,8 +59,9 @@ func newSink() *cobra.Command {
 }
 
 func (f *sinkFlags) run(ctx context.Context, log *slog.Logger) (err error) {
-	withAPI := !isOff(f.apiListen)
-	if withAPI && strings.TrimSpace(f.apiToken) == "" {
+	// The operator reads the same Secret in the same way.
+	withAPI, token := !isOff(f.apiListen), strings.TrimSpace(manifest.SecretText([]byte(f.apiToken)))
+	if withAPI && token == "" {
 		return errors.New("--api-listen needs a token; set DELTAGATE_API_TOKEN")
 	}
 	retention, err := v1alpha1.Age(f.retention).Parse()
@@ -94,7 +96,7 @@ func (f *sinkFlags) run(ctx context.Context, log *slog.Logger) (err error) {
 	servers.Go(func() error { return httpserve.Serve(ctx, public, handler, log) })
 	log.Info("the sink is listening", "address", public.Addr().String(), "dir", f.dir)
 	if withAPI {
-		servers.Go(func() error { return httpserve.Serve(ctx, api, sink.APIHandler(f.apiToken), log) })
+		servers.Go(func() error { return httpserve.Serve(ctx, api, sink.APIHandler(token), log) })
 		log.Info("the private API is listening", "address", api.Addr().String())
 	}
 	return servers.Wait()
