@@ -1,8 +1,10 @@
 package outbound
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,9 +18,10 @@ import (
 // Bucket is a prefix in an object store. Pass the Client's errors through Explain.
 type Bucket struct {
 	bundle.BucketURL
-	// Client makes one attempt at each request.
-	Client    *minio.Client
-	transport *Transport
+	// Client makes one attempt at each request. Reader makes three, for callers
+	// with no retries of their own: S3 answers some requests with a 500 or 503.
+	Client, Reader *minio.Client
+	transport      *Transport
 }
 
 // OpenBucket checks spec, and makes no request yet.
@@ -33,14 +36,20 @@ func OpenBucket(spec bundle.Bucket) (*Bucket, error) {
 	}
 	id, key, token := strings.TrimSpace(spec.AccessKeyID), strings.TrimSpace(spec.SecretAccessKey), strings.TrimSpace(spec.SessionToken)
 	transport.secrets = newSecrets(id, key, token)
-	client, err := minio.New(at.Host, &minio.Options{
-		Creds: credentials.NewStaticV4(id, key, token), Secure: at.Secure, Region: at.Region,
-		Transport: bucketTransport{transport}, MaxRetries: 1,
-	})
+	client := func(attempts int) (*minio.Client, error) {
+		return minio.New(at.Host, &minio.Options{
+			Creds: credentials.NewStaticV4(id, key, token), Secure: at.Secure, Region: at.Region,
+			Transport: bucketTransport{transport}, MaxRetries: attempts,
+		})
+	}
+	b := &Bucket{BucketURL: at, transport: transport}
+	if b.Client, err = client(1); err == nil {
+		b.Reader, err = client(3)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the object store's endpoint: %w", err)
 	}
-	return &Bucket{BucketURL: at, Client: client, transport: transport}, nil
+	return b, nil
 }
 
 // Close drops the idle connections.
@@ -63,14 +72,52 @@ func (b *Bucket) Explain(err error) error {
 	return err
 }
 
-// bucketTransport saves the Retry-After that minio-go would drop.
+type ifMatchKey struct{}
+
+// IfMatch makes the request of a call with this context conditional on an
+// object's ETag. minio-go has no such option for a delete.
+func IfMatch(ctx context.Context, etag string) context.Context {
+	return context.WithValue(ctx, ifMatchKey{}, etag)
+}
+
+// maxDocument holds a page of a thousand of the longest keys, several times over.
+const maxDocument = 16 << 20
+
+// bucketTransport makes up for what minio-go lacks.
 type bucketTransport struct{ *Transport }
 
 func (t bucketTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if etag, conditional := request.Context().Value(ifMatchKey{}).(string); conditional {
+		request = request.Clone(request.Context())
+		request.Header.Set("If-Match", `"`+etag+`"`)
+	}
 	response, err := t.Transport.RoundTrip(request)
-	if err == nil && response.StatusCode/100 != 2 && response.Header.Get("Retry-After") != "" {
+	if err != nil {
+		return nil, err
+	}
+	// minio-go would drop the Retry-After.
+	if response.StatusCode/100 != 2 && response.Header.Get("Retry-After") != "" {
 		defer response.Body.Close()
 		return nil, t.BadReply(response)
 	}
-	return response, err
+	// It fails on an object whose Expires is no date, such as the common "0".
+	response.Header.Del("Expires")
+	// It holds a document whole, however long. Only an object's content is asked for without a query.
+	if request.Method != http.MethodGet || request.URL.RawQuery != "" || response.StatusCode/100 != 2 {
+		response.Body = &document{response.Body, maxDocument}
+	}
+	return response, nil
+}
+
+type document struct {
+	io.ReadCloser
+	left int
+}
+
+func (d *document) Read(p []byte) (int, error) {
+	n, err := d.ReadCloser.Read(p)
+	if d.left -= n; d.left < 0 {
+		return 0, errors.New("the object store's reply is longer than the limit of 16 MiB")
+	}
+	return n, err
 }

@@ -189,3 +189,31 @@ func TestABucketWithoutKeysIsAskedAnonymously(t *testing.T) {
 		t.Errorf("got %v under %q", err, bucket.Prefix)
 	}
 }
+
+func TestABucketsOddRepliesDoNoHarm(t *testing.T) {
+	content := strings.Repeat("x", maxDocument+1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Expires", "0")
+		w.Header().Set("Last-Modified", time.Now().UTC().Format(http.TimeFormat))
+		if r.URL.Query().Has("list-type") {
+			fmt.Fprint(w, "<ListBucketResult><Name>")
+		}
+		fmt.Fprint(w, content)
+	}))
+	defer server.Close()
+	bucket, err := OpenBucket(bundle.Bucket{URL: "s3://files?region=r&endpoint=" + server.URL})
+	must(t, err)
+	defer bucket.Close()
+	body, _, _, err := minio.Core{Client: bucket.Client}.GetObject(t.Context(), bucket.Name, "a", minio.GetObjectOptions{})
+	must(t, err)
+	defer body.Close()
+	if _, err := io.Copy(io.Discard, body); err != nil {
+		t.Errorf("an object is cut off: %v", err)
+	}
+	for object := range bucket.Client.ListObjectsIter(t.Context(), bucket.Name, minio.ListObjectsOptions{}) {
+		err = object.Err
+	}
+	if err == nil || !strings.Contains(err.Error(), "16 MiB") {
+		t.Errorf("the listing ends with %v", err)
+	}
+}

@@ -19,12 +19,12 @@ import (
 
 // plan is one configured pull.
 type plan struct {
-	source string
-	spec   *bundle.Pull
-	id     catalog.PullID
-	// timetable is nil if broken says why.
+	source    string
+	spec      *bundle.Pull
+	id        catalog.PullID
 	timetable cron.Schedule
-	broken    error
+	// broken says why the pull cannot run. The timetable may then be nil.
+	broken error
 	// triggered is set once the catalog has seen spec's Trigger. Replicas whose
 	// bundles differ for a while would otherwise trigger each other without end.
 	triggered atomic.Bool

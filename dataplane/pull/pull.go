@@ -4,6 +4,7 @@
 package pull
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -33,7 +34,9 @@ type Service struct {
 	lease time.Duration
 	// objectsPerPage is the most that S3 lists at once.
 	objectsPerPage int
-	wake           chan struct{}
+	// objectRest is how old an object must be before it is deleted.
+	objectRest time.Duration
+	wake       chan struct{}
 	// active counts the runs, which share the memory for reading ahead.
 	active atomic.Int64
 
@@ -47,7 +50,8 @@ type Service struct {
 func New(files *store.Store, intake *ingest.Service, memory *budget.Budget, registry prometheus.Registerer, log *slog.Logger) *Service {
 	return &Service{
 		store: files, ingest: intake, memory: memory, log: log,
-		lease: 30 * time.Second, objectsPerPage: 1000, wake: make(chan struct{}, 1), running: map[string]*run{},
+		lease: 30 * time.Second, objectsPerPage: 1000, objectRest: 3 * time.Second,
+		wake: make(chan struct{}, 1), running: map[string]*run{},
 		failing: promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
 			Name: "deltagate_pull_failing", Help: "Whether the last run of the data source's pull ended with an error.",
 		}, []string{"data_source"}),
@@ -57,9 +61,11 @@ func New(files *store.Store, intake *ingest.Service, memory *budget.Budget, regi
 // Configure replaces the pulls. Configure the ingest service first.
 func (s *Service) Configure(config *bundle.Bundle) {
 	plans := map[string]*plan{}
-	for _, source := range config.DataSources {
+	for i, source := range config.DataSources {
 		if source.Pull != nil {
-			plans[source.Name] = newPlan(source.Name, source.Pull)
+			p := newPlan(source.Name, source.Pull)
+			p.broken = cmp.Or(p.broken, refuseLoop(config, &config.DataSources[i]))
+			plans[source.Name] = p
 		}
 	}
 	s.mu.Lock()

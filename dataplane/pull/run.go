@@ -18,7 +18,10 @@ const (
 	OriginKey = "pulledFrom"
 	// retrySoon follows trouble of our own, which should not cost a daily pull its day.
 	retrySoon = 10 * time.Second
-	maxError  = 4 << 10
+	// fullRest times the length of a run that filled the store passes before its
+	// retry. A reply that can never fit would otherwise keep senders out all day.
+	fullRest = 100
+	maxError = 4 << 10
 )
 
 // run is one turn of one pull.
@@ -173,8 +176,12 @@ func (r *run) finish(outcome error, interrupted bool) error {
 		if state.Holder, state.Lease = 0, (time.Time{}); interrupted {
 			return
 		}
-		if r.advance(state, r.began, now); passing && state.NextRun.Sub(now) > retrySoon {
-			state.NextRun = now.Add(retrySoon)
+		pause := retrySoon
+		if errors.Is(outcome, deltafile.Full) {
+			pause = max(pause, fullRest*now.Sub(r.began))
+		}
+		if r.advance(state, r.began, now); passing && state.NextRun.Sub(now) > pause {
+			state.NextRun = now.Add(pause)
 		}
 		changed = state.LastError != text
 		state.LastFiles, state.LastError = r.files.Load(), text

@@ -7,14 +7,11 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/minio/minio-go/v7"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 	"github.com/deltagate/deltagate/dataplane/outbound"
 )
@@ -25,9 +22,8 @@ const bucketRequests = 16
 // bucket is the collection of the objects under a prefix.
 type bucket struct {
 	*outbound.Bucket
-	// plain sends the request that minio-go cannot: a DELETE with a condition.
-	plain   *outbound.Transport
 	perPage int
+	rest    time.Duration
 }
 
 func (r *run) fetchBucket(ctx context.Context) error {
@@ -37,24 +33,19 @@ func (r *run) fetchBucket(ctx context.Context) error {
 		return err
 	}
 	defer opened.Close()
-	plain, err := outbound.NewTransport(bundle.Endpoint{URL: opened.Client.EndpointURL().String(), Timeout: spec.Timeout, TLS: spec.TLS})
-	if err != nil {
-		return err
-	}
-	defer plain.Close()
-	return (&harvester{run: r, from: &bucket{opened, plain, r.objectsPerPage}, deleteAfter: spec.DeleteAfter, readers: bucketRequests}).harvest(ctx)
+	return (&harvester{run: r, from: &bucket{opened, r.objectsPerPage, r.objectRest}, deleteAfter: spec.DeleteAfter, readers: bucketRequests}).harvest(ctx)
 }
 
 func (b *bucket) address(name string) string { return "s3://" + b.Name + "/" + b.Prefix + name }
 
-// objectStamp counts whole seconds, since only listings give more.
+// objectStamp counts whole seconds, on which all listings agree.
 func objectStamp(object minio.ObjectInfo) int64 {
 	return hashOf(object.Size, object.LastModified.Unix(), int64(xxhash.Sum64String(object.ETag)))
 }
 
 func (b *bucket) list(ctx context.Context, take func([]*original) error, _ func(string, error)) error {
 	var page []*original
-	for object := range b.Client.ListObjectsIter(ctx, b.Name, minio.ListObjectsOptions{Prefix: b.Prefix, Recursive: true, MaxKeys: b.perPage, FetchOwner: new(false)}) {
+	for object := range b.Reader.ListObjectsIter(ctx, b.Name, minio.ListObjectsOptions{Prefix: b.Prefix, Recursive: true, MaxKeys: b.perPage, FetchOwner: new(false)}) {
 		if object.Err != nil {
 			return errors.Join(fmt.Errorf("list %s: %w", b.address(""), b.Explain(object.Err)), take(page))
 		}
@@ -77,7 +68,7 @@ func (b *bucket) list(ctx context.Context, take func([]*original) error, _ func(
 func (b *bucket) open(ctx context.Context, o *original) (io.ReadCloser, error) {
 	var options minio.GetObjectOptions
 	_ = options.SetMatchETag(o.etag) // it fails only if there is none
-	body, object, header, err := minio.Core{Client: b.Client}.GetObject(ctx, b.Name, b.Prefix+o.path, options)
+	body, object, header, err := minio.Core{Client: b.Reader}.GetObject(ctx, b.Name, b.Prefix+o.path, options)
 	if err != nil {
 		return nil, b.classify(err)
 	}
@@ -95,58 +86,11 @@ func (b *bucket) open(ctx context.Context, o *original) (io.ReadCloser, error) {
 func (b *bucket) classify(err error) error {
 	err = b.Explain(err)
 	switch reply, answered := errors.AsType[*outbound.ReplyError](err); {
-	case err == nil:
+	case err == nil, errors.Is(err, errChanged):
 	case !answered:
 		return unanswered{err}
 	case reply.Status == http.StatusPreconditionFailed, reply.Status == http.StatusNotFound:
 		return errChanged
 	}
 	return err
-}
-
-func (b *bucket) remove(ctx context.Context, originals []*original, done func(*original, error)) {
-	var group errgroup.Group
-	var silent atomic.Int64
-	group.SetLimit(bucketRequests)
-	for _, o := range originals {
-		if silent.Load() >= maxUnanswered {
-			break // the next run deletes the rest
-		}
-		group.Go(func() error {
-			err := b.classify(b.removeUnchanged(ctx, o))
-			if isUnanswered(err) {
-				silent.Add(1)
-			}
-			done(o, err)
-			return nil
-		})
-	}
-	_ = group.Wait() // done has every error
-}
-
-// removeUnchanged looks first, since some servers ignore If-Match on a DELETE.
-func (b *bucket) removeUnchanged(ctx context.Context, o *original) error {
-	key := b.Prefix + o.path
-	object, err := b.Client.StatObject(ctx, b.Name, key, minio.StatObjectOptions{})
-	if err != nil {
-		return err
-	}
-	if object.ETag != o.etag || object.Size != o.size {
-		return errChanged
-	}
-	// Without keys nothing can be signed; and some servers refuse the condition.
-	if signed, err := b.Client.Presign(ctx, http.MethodDelete, b.Name, key, time.Hour, nil); err == nil {
-		request := &http.Request{Method: http.MethodDelete, URL: signed, Header: http.Header{"If-Match": {`"` + o.etag + `"`}}}
-		response, err := b.plain.RoundTrip(request.WithContext(ctx))
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		if response.StatusCode/100 == 2 {
-			return nil
-		} else if response.StatusCode != http.StatusNotImplemented {
-			return &outbound.ReplyError{Status: response.StatusCode} // its body may quote the signature
-		}
-	}
-	return b.Client.RemoveObject(ctx, b.Name, key, minio.RemoveObjectOptions{})
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/minio/minio-go/v7"
 	"golang.org/x/sync/errgroup"
@@ -28,9 +29,14 @@ type shelf struct {
 	before atomic.Pointer[func(request *http.Request, name string) (status int)]
 }
 
-func newShelf(t *testing.T) *shelf {
+func newShelf(t *testing.T) *shelf { return shelfIn(t, services.Bucket) }
+
+func shelfIn(t *testing.T, bucket string) *shelf {
 	address, prefix := services.MinIO(t).Address, services.Unique()
-	s := &shelf{t: t, spec: bundle.Bucket{URL: services.ObjectStoreURL(address, prefix), AccessKeyID: services.AccessKey, SecretAccessKey: services.SecretKey}}
+	at := func(address string) string {
+		return strings.Replace(services.ObjectStoreURL(address, prefix), services.Bucket, bucket, 1)
+	}
+	s := &shelf{t: t, spec: bundle.Bucket{URL: at(address), AccessKeyID: services.AccessKey, SecretAccessKey: services.SecretKey}}
 	var err error
 	s.Bucket, err = outbound.OpenBucket(s.spec)
 	must(t, err)
@@ -48,7 +54,7 @@ func newShelf(t *testing.T) *shelf {
 		}
 		proxy.ServeHTTP(w, request)
 	})
-	s.spec.URL = services.ObjectStoreURL(strings.TrimPrefix(front.URL, "http://"), prefix)
+	s.spec.URL = at(strings.TrimPrefix(front.URL, "http://"))
 	return s
 }
 
@@ -119,6 +125,7 @@ func TestAnObjectIsDeletedOnlyAsItWasStored(t *testing.T) {
 	t.Parallel()
 	r, s := embedded(t), newShelf(t)
 	r.configure(bundle.Pull{S3: &bundle.BucketPull{Bucket: s.spec, DeleteAfter: true}})
+	r.objectRest = 0
 	s.put("plain=1", "denied=2", "kept=3", "replaced-before-get=old", "replaced-after-get=old", "old-server=4")
 	var once sync.Map
 	s.intercept(func(request *http.Request, name string) int {
@@ -147,4 +154,54 @@ func TestAnObjectIsDeletedOnlyAsItWasStored(t *testing.T) {
 	s.before.Store(nil)
 	r.wantPulled("denied=2")
 	s.wantLeft("")
+}
+
+func TestAFreshObjectRestsBeforeItIsDeleted(t *testing.T) {
+	t.Parallel()
+	r, s := embedded(t), newShelf(t)
+	r.configure(bundle.Pull{S3: &bundle.BucketPull{Bucket: s.spec, DeleteAfter: true}})
+	written := time.Now().Truncate(time.Second)
+	s.intercept(func(request *http.Request, _ string) int {
+		if age := time.Since(written); request.Method != http.MethodGet && age < r.objectRest {
+			t.Errorf("%s comes after %v", request.Method, age)
+		}
+		return 0
+	})
+	r.wantPulled(s.put("a=1")...)
+	s.wantLeft("")
+}
+
+func TestAVersionThatADeleteHidesIsPulled(t *testing.T) {
+	t.Parallel()
+	r, s := embedded(t), shelfIn(t, services.Unique())
+	must(t, s.Client.MakeBucket(t.Context(), s.Name, minio.MakeBucketOptions{}))
+	must(t, s.Client.EnableVersioning(t.Context(), s.Name))
+	r.configure(bundle.Pull{S3: &bundle.BucketPull{Bucket: s.spec, DeleteAfter: true}})
+	r.objectRest = 0
+	s.put("steady=overwritten")
+	var once sync.Once
+	s.intercept(func(request *http.Request, name string) int {
+		if request.Method == http.MethodDelete && name == "replaced" {
+			once.Do(func() { s.put("replaced=new") })
+		}
+		return 0
+	})
+	r.wantPulled(s.put("replaced=old", "replaced-not=1", "steady=2")...)
+	s.wantLeft("replaced")
+	r.wantPulled("replaced=new")
+	s.wantLeft("")
+}
+
+func TestAHiccupHoldsUpNoObject(t *testing.T) {
+	t.Parallel()
+	r, s := embedded(t), newShelf(t)
+	r.configure(bundle.Pull{S3: &bundle.BucketPull{Bucket: s.spec}})
+	var seen sync.Map
+	s.intercept(func(_ *http.Request, name string) int {
+		if _, again := seen.LoadOrStore(name, true); again {
+			return 0
+		}
+		return http.StatusServiceUnavailable
+	})
+	r.wantPulled(s.put("a=1")...)
 }

@@ -99,6 +99,19 @@ func TestOwnTroubleIsShownAndRetriedSoon(t *testing.T) {
 	})
 }
 
+func TestARunThatFilledTheStoreIsNotRepeatedAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := embedded(t)
+		r.configure(bundle.Pull{Directory: &bundle.DirectoryPull{Root: t.TempDir()}})
+		turn := r.claimed()
+		time.Sleep(time.Minute)
+		must(t, turn.finish(deltafile.Full.Errorf("out of space"), false))
+		if wait := time.Until(r.status().NextRun.Time); wait.Round(time.Second) != fullRest*time.Minute {
+			t.Errorf("the next run is in %v", wait)
+		}
+	})
+}
+
 func TestAPullWaitsForTheRateLimitAndForMaxErrors(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, dir := embedded(t), t.TempDir()
