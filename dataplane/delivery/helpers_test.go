@@ -46,6 +46,8 @@ type rig struct {
 	store *store.Store
 	log   *servertest.Buffer
 	skip  func(time.Duration) time.Time
+	// source is that of the files that add stores.
+	source string
 }
 
 func newRig(t *testing.T) *rig {
@@ -56,7 +58,7 @@ func newRig(t *testing.T) *rig {
 	must(t, err)
 	files, err := store.Open(t.Context(), halves.Catalog, halves.Content, log)
 	must(t, err)
-	r := &rig{Service: delivery.New(files, prometheus.NewRegistry(), log), t: t, store: files, log: logged}
+	r := &rig{Service: delivery.New(files, prometheus.NewRegistry(), log), t: t, store: files, log: logged, source: "source"}
 	r.skip = r.FakeClock()
 	t.Cleanup(func() {
 		if must(t, errors.Join(files.Close(), halves.Close())); r.Memory() != 0 {
@@ -83,7 +85,7 @@ func (r *rig) add(sink string, names ...string) []*deltafile.DeltaFile {
 	var files []*deltafile.DeltaFile
 	for _, name := range names {
 		file := &deltafile.DeltaFile{
-			DID: uuid.New(), Name: name[:min(len(name), 100)], DataSource: "source", Stage: deltafile.InFlight,
+			DID: uuid.New(), Name: name[:min(len(name), 100)], DataSource: r.source, Stage: deltafile.InFlight,
 			Deliveries: []deltafile.Delivery{{Route: "route", Sink: sink, Flow: "flow", State: deltafile.InFlight}},
 		}
 		must(r.t, upload.Add(&file.Content, strings.NewReader(name), int64(len(name))))

@@ -100,8 +100,9 @@ func (c *Courier) judgeTrouble(p *parcel, probe bool) {
 	case suspect && len(p.items) == 1 && !answered && c.lastWorked.After(first.Delivery.Modified):
 		c.conclude(first, p.err) // the connection breaks for this file alone
 	default:
+		shared := p.errorForAll()
 		for _, it := range p.items {
-			c.note(it, p.err)
+			c.note(it, shared)
 			if suspect && len(p.items) == 1 {
 				it.Delivery.Due = deltafile.SeqAt(now.Add(fileBackoff.delay(it.Delivery.Attempts)))
 			} else if probe && !c.unreachable {

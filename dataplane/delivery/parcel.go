@@ -2,8 +2,10 @@ package delivery
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/deltagate/deltagate/dataplane/content"
 	"github.com/deltagate/deltagate/dataplane/store"
@@ -28,6 +30,16 @@ func (p *parcel) callWeight() int64 {
 		return connectionWeight
 	}
 	return connectionWeight + streamWeight
+}
+
+// errorForAll is what each file's record may say of a failed call. The details
+// can quote any of the files, and an account may be limited to one's source.
+func (p *parcel) errorForAll() error {
+	if !slices.ContainsFunc(p.items, func(it *item) bool { return it.File.DataSource != p.items[0].File.DataSource }) {
+		return p.err
+	}
+	cause, _, _ := strings.Cut(describe(p.err), "\n")
+	return errors.New(cause)
 }
 
 // send takes fresh files from the page cache and a backlog from disk, both with one read per pack.

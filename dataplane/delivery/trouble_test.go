@@ -177,3 +177,25 @@ func TestRetryAfterIsHonouredUntilSomeoneHurries(t *testing.T) {
 	r.Hurry()
 	r.await(deltafile.Complete, 0, file)
 }
+
+func TestARecordQuotesNoReplyAboutAnotherSourcesFile(t *testing.T) {
+	r := newRig(t)
+	ours := r.add("sink", "ours")[0]
+	r.source = "other"
+	r.add("sink", "theirs")
+	receiver := newReceiver(t, func(w http.ResponseWriter, request *http.Request, name string) bool {
+		if name == "theirs" {
+			w.Header().Set("Retry-After", "3600")
+			return status(http.StatusServiceUnavailable, "")(w, request, name)
+		}
+		return false
+	})
+	r.start("sink", receiver.sink(bundle.FormatFlowFile))
+	r.until("the attempt is recorded", 0, func() bool { return r.deliveryOf(ours).Attempts > 0 })
+	if got := r.deliveryOf(ours).LastError; !strings.Contains(got, "503") || strings.Contains(got, "theirs") {
+		t.Errorf("the record says %q", got)
+	}
+	if got := r.Trouble("sink").Cause; !strings.Contains(got, "no to theirs") {
+		t.Errorf("the sink's trouble has lost the reply: %q", got)
+	}
+}
