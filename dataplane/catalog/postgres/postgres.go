@@ -130,8 +130,8 @@ func (dialect) Classify(err error) error {
 }
 
 var (
-	// Connection trouble, a standby, an idle timeout, a deadlock, a lack of resources, a shutdown.
-	passingCodes   = []string{"08", "25006", "25P03", "40", "53", "57"}
+	// Connection trouble, a standby, an idle timeout, a deadlock, a lack of resources, a lock_timeout, a shutdown.
+	passingCodes   = []string{"08", "25006", "25P03", "40", "53", "55P03", "57"}
 	lostConnection = []error{
 		io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, pgconn.ErrConnClosed, sql.ErrTxDone, context.Canceled, context.DeadlineExceeded,
 	}

@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/deltagate/deltagate/dataplane/catalog/catalogtest"
 	"github.com/deltagate/deltagate/dataplane/catalog/postgres"
 	"github.com/deltagate/deltagate/dataplane/catalog/sqlite"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/test/services"
 )
 
@@ -70,6 +72,18 @@ func TestAGlobMeansWhatItDoesInSQLite(t *testing.T) {
 
 func TestABrokenURLIsNotQuoted(t *testing.T) {
 	if _, err := postgres.Open("postgres://user:hunter2/%@127.0.0.1:port/db"); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestALockTimeoutPasses(t *testing.T) {
+	db := connect(t, services.DatabaseURL(services.Postgres(t).Address, services.NewDatabase(t)))
+	defer db.Close()
+	if _, err := db.Reader.Exec(`SELECT pg_advisory_lock(1)`); err != nil {
+		t.Fatal(err)
+	}
+	_, err := db.Writer.Exec(`SET lock_timeout = 1; SELECT pg_advisory_lock(1)`)
+	if !errors.Is(db.Dialect.Classify(err), deltafile.Unavailable) {
 		t.Errorf("got %v", err)
 	}
 }
