@@ -45,7 +45,7 @@ type binaryFormat struct {
 	// The keys and values of a FlowFile are gathered in text, so that one
 	// allocation makes all of their strings. Both slices are reused.
 	text []byte
-	ends []int
+	ends []int32
 }
 
 func (f *binaryFormat) more() (bool, error) { return f.in.more() }
@@ -95,11 +95,12 @@ func (f *binaryFormat) attributes() (map[string]string, error) {
 		if !utf8.Valid(f.text[start:]) {
 			return nil, malformed("attribute %d is not valid UTF-8", i/2+1)
 		}
-		f.ends = append(f.ends, len(f.text))
+		f.ends = append(f.ends, int32(len(f.text)))
 	}
 
-	attributes := make(map[string]string, count)
-	text, start := string(f.text), 0
+	// The keys may all be the same, and room for a million takes 80 MB.
+	attributes := make(map[string]string, min(count, 1<<10))
+	text, start := string(f.text), int32(0)
 	for end := range slices.Chunk(f.ends, 2) {
 		attributes[text[start:end[0]]] = text[end[0]:end[1]]
 		start = end[1]

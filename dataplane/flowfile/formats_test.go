@@ -3,6 +3,7 @@ package flowfile_test
 import (
 	"errors"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -95,6 +96,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		{v1, tarOf("flowfile.attributes", entry("")), malformed, "no flowfile.content"},
 		{v1, tarOf("flowfile.attributes", entry(""), "flowfile.content", "", "more", ""), malformed, `extra entry, "more"`},
 		{v1, packV1(strings.Repeat(" ", 1<<17), "")[:512], tooLarge, "their XML has 131072"},
+		{v1, sparseV1(), malformed, "flowfile.content is sparse"},
 		{v1, packV1(prolog, ""), malformed, "no <properties>"},
 		{v1, packV1("<properties>", ""), malformed, "unexpected EOF"},
 		{v1, packV1("<properties/><properties/>", ""), malformed, "unexpected <properties>"},
@@ -113,5 +115,17 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		if !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("v%d: got %v; want %v: %s", c.version, err, c.want, c.cause)
 		}
+	}
+}
+
+func TestRepeatedKeysAreGivenNoRoom(t *testing.T) {
+	const count = 1 << 20
+	stream := "\xff\xff\x00\x10\x00\x00" + strings.Repeat("\x00", 4*count+8)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := flowfile.NewReader(strings.NewReader(stream), flowfile.V2, count).Next()
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || allocated > 64*count {
+		t.Errorf("got %v, and %d bytes were allocated", err, allocated)
 	}
 }

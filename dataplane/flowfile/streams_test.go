@@ -67,6 +67,20 @@ func packV1(document, content string) string {
 	return tarOf("flowfile.attributes", document, "flowfile.content", content)
 }
 
+// sparseV1 has a terabyte of content that is all hole.
+func sparseV1() string {
+	var out bytes.Buffer
+	w := tar.NewWriter(&out)
+	// archive/tar would drop these records under their real names.
+	must(w.WriteHeader(&tar.Header{Name: "flowfile.content", PAXRecords: attributes{
+		"GNU.HOLLOW.size": "1000000000000", "GNU.HOLLOW.numblocks": "1", "GNU.HOLLOW.map": "0,0",
+	}}))
+	must(w.Close())
+	const endMark = 1024
+	start := tarOf("flowfile.attributes", propertiesOf(attributes{"k": "v"}))
+	return start[:len(start)-endMark] + strings.ReplaceAll(out.String(), "HOLLOW", "sparse")
+}
+
 // tarOf takes names and contents in turn.
 func tarOf(entries ...string) string {
 	var out bytes.Buffer

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"strings"
 )
 
 const (
@@ -81,8 +82,20 @@ func (f *tarFormat) entry(name string) (int64, error) {
 		return 0, tarError(err)
 	case path.Clean(h.Name) != name || h.Typeflag != tar.TypeReg:
 		return 0, malformed("its TAR has %.100q where the regular file %s belongs", h.Name, name)
+	case isSparse(h):
+		return 0, malformed("its %s is sparse; pack it without tar's --sparse", name)
 	}
 	return h.Size, nil
+}
+
+// isSparse finds a regular file with holes, in which a few bytes stand for any number of zeros.
+func isSparse(h *tar.Header) bool {
+	for key := range h.PAXRecords {
+		if strings.HasPrefix(key, "GNU.sparse.") {
+			return true
+		}
+	}
+	return false
 }
 
 // Read reads the current entry.

@@ -6,6 +6,7 @@ import (
 	"mime"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
@@ -46,8 +47,12 @@ func readAnnotations(c *call) (map[string]string, error) {
 		}
 		body = nil
 	}
-	values, err := url.ParseQuery(c.request.URL.RawQuery + "&" + string(body))
-	if err != nil {
+	query := c.request.URL.RawQuery + "&" + string(body)
+	values, err := url.ParseQuery(query)
+	// net/url has a limit of its own, and reads nothing beyond it.
+	if err != nil && strings.Count(query, "&") > deltafile.MaxAnnotations {
+		return nil, deltafile.TooLarge.Errorf("the request has more than the limit of 1,000 annotations")
+	} else if err != nil {
 		return nil, deltafile.Invalid.Errorf("cannot read the annotations; percent-encode their keys and values: %w", err)
 	}
 	if len(values) == 0 || values.Has("") {

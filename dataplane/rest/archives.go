@@ -100,6 +100,7 @@ func (a *API) exportErrors(c *call) error {
 		return err
 	}
 	err = a.Store.Acknowledge(exported, start, reason)
+	a.acted(deltafile.Acknowledge)
 	c.note(slog.Bool("acknowledged", err == nil))
 	return err
 }
