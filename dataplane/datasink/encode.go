@@ -13,8 +13,6 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-const octetStream = "application/octet-stream"
-
 func beyondASCII(r rune) bool { return r < ' ' || r > '~' }
 
 // headerJSON is a JSON object in printable ASCII, which is all that every server reads alike.
@@ -40,7 +38,7 @@ func mediaTypeOf(file delivery.File) string {
 	if mediaType := strings.TrimSpace(file.File.MediaType); mediaType != "" && httpguts.ValidHeaderFieldValue(mediaType) {
 		return mediaType
 	}
-	return octetStream
+	return deltafile.OctetStream
 }
 
 // loan is a request's body that can be taken back, since a transport may go on

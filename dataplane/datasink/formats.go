@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/deltagate/deltagate/dataplane/delivery"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/flowfile"
 )
 
@@ -51,7 +52,7 @@ func deltaFi(dataSource string) func([]delivery.File) message {
 		set("Datasource", "dataSource", cmp.Or(dataSource, file.Delivery.Flow))
 		headers.Set("Idempotency-Key", file.File.DID.String()+"/"+url.PathEscape(file.Delivery.Route))
 		if _, packed := flowfile.VersionOf(file.File.MediaType); packed {
-			headers.Set("Content-Type", octetStream) // or ingress would unpack it
+			headers.Set("Content-Type", deltafile.OctetStream) // or ingress would unpack it
 		}
 		m := single(file, "Metadata", metadata)
 		maps.Copy(m.header, headers)

@@ -23,6 +23,9 @@ const (
 // Stages lists every Stage.
 var Stages = []Stage{InFlight, Complete, Error, Cancelled}
 
+// OctetStream is the media type of content that has no other.
+const OctetStream = "application/octet-stream"
+
 // DeltaFile is one stored file with its record.
 type DeltaFile struct {
 	// Seq is given when the file is committed.

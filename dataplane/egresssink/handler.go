@@ -1,7 +1,6 @@
 package egresssink
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -69,7 +68,7 @@ func (p *public) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.store(w, r, "", File{Flow: "capture", Name: p.captureName()})
 	default:
 		method := strings.ToUpper(r.Method)
-		file, err := describe(httpserve.HeaderText(r.Header, metadataHeader))
+		file, err := parseHeader(httpserve.HeaderText(r.Header, metadataHeader))
 		if err == nil && !isMethod(method) {
 			err = fmt.Errorf("method %.40q cannot be part of a metadata file's name; use POST", r.Method)
 		}
@@ -100,47 +99,6 @@ func (p *public) captureName() string {
 			return strconv.FormatInt(now, 10) + ".bin"
 		}
 	}
-}
-
-// headerKey is a key of the metadata header. All that the sink does not read
-// become one, so that a header of many keys takes no more memory than another.
-type headerKey string
-
-func (k *headerKey) UnmarshalText(text []byte) error {
-	if key := string(text); key == "filename" || key == "flow" {
-		*k = headerKey(key)
-	}
-	return nil
-}
-
-func describe(header string) (file File, err error) {
-	if header == "" {
-		return File{}, errors.New(`the ` + metadataHeader + ` header is missing; send one like {"flow":"orders","filename":"a.txt"}`)
-	}
-	file.Metadata = []byte(header)
-	// A struct would also take "Filename", which is another key of the sender's.
-	var values map[headerKey]json.RawMessage
-	if err := json.Unmarshal(file.Metadata, &values); err != nil {
-		return File{}, fmt.Errorf("the %s header is not a JSON object: %w", metadataHeader, err)
-	}
-	if file.Name, err = headerString(values, "filename"); err == nil {
-		file.Flow, err = headerString(values, "flow")
-	}
-	return file, err
-}
-
-func headerString(values map[headerKey]json.RawMessage, key headerKey) (text string, err error) {
-	if json.Unmarshal(values[key], &text) != nil || text == "" {
-		return "", fmt.Errorf("the %s header needs %q, a string that is not empty", metadataHeader, key)
-	}
-	// Each lone surrogate decodes to U+FFFD, which would give distinct files one name.
-	if n := strings.Count(text, "\uFFFD"); n > 0 {
-		raw := strings.ToLower(strings.ReplaceAll(string(values[key]), `\\`, "_"))
-		if n > strings.Count(raw, "\uFFFD")+strings.Count(raw, `\ufffd`) {
-			return "", fmt.Errorf("%q in the %s header holds half of a surrogate pair, which is not text", key, metadataHeader)
-		}
-	}
-	return text, nil
 }
 
 func blackhole(w http.ResponseWriter, r *http.Request) {

@@ -183,7 +183,7 @@ func FuzzHeader(f *testing.F) {
 		f.Add(header)
 	}
 	f.Fuzz(func(t *testing.T, header string) {
-		file, err := describe(httpserve.Text(header))
+		file, err := parseHeader(httpserve.Text(header))
 		if err != nil {
 			return
 		}

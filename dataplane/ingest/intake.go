@@ -11,7 +11,6 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/google/uuid"
 
 	"github.com/deltagate/deltagate/dataplane/catalog"
@@ -78,7 +77,7 @@ func (in *intake) readFlowFiles(stream *meteredStream) error {
 			return deltafile.TooLarge.Errorf("the request holds more than the limit of 100,000 FlowFiles")
 		}
 		number := len(in.files) + 1
-		own := label{mediaType: octetStream}
+		own := label{mediaType: deltafile.OctetStream}
 		if labelled {
 			own = takeLabel(header.Attributes)
 		}
@@ -196,24 +195,4 @@ func (in *intake) stored() {
 			meters.unrouted.Inc()
 		}
 	}
-}
-
-func tooLarge(src *source) error {
-	return deltafile.TooLarge.Errorf("the file is larger than the maxFileSize of data source %q, %s (%d bytes)",
-		src.Name, humanize.IBytes(uint64(src.MaxFileSize)), src.MaxFileSize)
-}
-
-// cappedReader enforces maxFileSize on a body whose size was not announced.
-type cappedReader struct {
-	body   io.Reader
-	source *source
-	read   int64
-}
-
-func (c *cappedReader) Read(p []byte) (int, error) {
-	n, err := c.body.Read(p)
-	if c.read += int64(n); c.read > c.source.MaxFileSize {
-		return 0, tooLarge(c.source)
-	}
-	return n, err
 }

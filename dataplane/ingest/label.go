@@ -10,8 +10,6 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-const octetStream = "application/octet-stream"
-
 // label is what a file says of itself outside its metadata. The name may be empty.
 type label struct{ name, mediaType string }
 
@@ -23,7 +21,7 @@ func labelsFiles(contentType string) bool {
 
 // takeLabel removes the label from a FlowFile's attributes.
 func takeLabel(attributes map[string]string) label {
-	own := label{name: attributes[api.NameAttribute], mediaType: cmp.Or(attributes[api.MediaTypeAttribute], octetStream)}
+	own := label{name: attributes[api.NameAttribute], mediaType: cmp.Or(attributes[api.MediaTypeAttribute], deltafile.OctetStream)}
 	delete(attributes, api.NameAttribute)
 	delete(attributes, api.MediaTypeAttribute)
 	return own

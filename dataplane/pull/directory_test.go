@@ -38,7 +38,7 @@ func TestEachVersionOfAFileIsTakenOnce(t *testing.T) {
 			files = append(files, fmt.Sprintf("many/%d/%d=%[2]d", i%(2*maxOpenFolders), i))
 		}
 		r.wantPulled(write(t, dir, files...)...)
-		if a := r.file("a.csv"); a.MediaType != "text/csv" || a.Metadata.Map()[OriginKey] != "file://"+dir+"/a.csv" {
+		if a := r.file("a.csv"); a.MediaType != "text/csv" || a.Metadata.Map()[originKey] != "file://"+dir+"/a.csv" {
 			t.Errorf("got %+v", a)
 		}
 

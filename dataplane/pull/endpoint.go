@@ -9,11 +9,10 @@ import (
 	"path"
 	"strings"
 
+	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 	"github.com/deltagate/deltagate/dataplane/ingest"
 )
-
-const octetStream = "application/octet-stream"
 
 // fetched returns the body of a reply, under the name and type that the reply gives it.
 func fetched(response *http.Response) (*ingest.Fetched, error) {
@@ -55,5 +54,5 @@ func mediaTypeOf(name string) string {
 	if mediaType, _, _ := strings.Cut(mime.TypeByExtension(path.Ext(name)), ";"); mediaType != "" {
 		return mediaType
 	}
-	return octetStream
+	return deltafile.OctetStream
 }

@@ -201,7 +201,7 @@ func (p *pass) describe(o *original, body io.Reader) *ingest.Fetched {
 		o.mediaType = mediaTypeOf(name)
 	}
 	return &ingest.Fetched{
-		Name: name, MediaType: o.mediaType, Metadata: map[string]string{OriginKey: p.from.address(name)},
+		Name: name, MediaType: o.mediaType, Metadata: map[string]string{originKey: p.from.address(name)},
 		Body: body, Size: o.size,
 	}
 }

@@ -95,7 +95,7 @@ func addReply(batch *ingest.Batch, response *http.Response, origin string) error
 	file.Name = cmp.Or(httpserve.HeaderText(response.Header, "Filename"), file.Name, metadata["filename"])
 	file.MediaType, file.Metadata = cmp.Or(file.MediaType, mediaTypeOf(file.Name)), map[string]string{}
 	maps.Copy(file.Metadata, metadata)
-	file.Metadata[OriginKey] = origin
+	file.Metadata[originKey] = origin
 	switch _, packaged := flowfile.VersionOf(file.MediaType); {
 	case packaged && file.Size == 0:
 		return nil

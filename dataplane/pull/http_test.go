@@ -72,7 +72,7 @@ func TestAURLIsTakenOnlyWhenItHasChanged(t *testing.T) {
 		if conditional := validator == "etag" || validator == "time"; conditional != (bodies.Load() == 3) {
 			t.Errorf("with %s, %d bodies were sent", validator, bodies.Load())
 		}
-		if from := r.file("café.csv").Metadata.Map()[OriginKey]; from+"?key=secret" != endpoint.URL {
+		if from := r.file("café.csv").Metadata.Map()[originKey]; from+"?key=secret" != endpoint.URL {
 			t.Errorf("it came from %q", from)
 		}
 	}
@@ -120,7 +120,7 @@ func TestAReplyIsTakenWholeOrReported(t *testing.T) {
 
 func flowFiles(names ...string) (stream string) {
 	for _, name := range names {
-		stream += string(flowfile.AppendHeader(nil, flowfile.Header{Attributes: header{"filename": name, OriginKey: "forged", "dataSource": "pushed"}, Size: 1})) + "x"
+		stream += string(flowfile.AppendHeader(nil, flowfile.Header{Attributes: header{"filename": name, originKey: "forged", "dataSource": "pushed"}, Size: 1})) + "x"
 	}
 	return stream
 }
@@ -146,7 +146,7 @@ func TestAHookMovesOnOnlyWithWhatIsStored(t *testing.T) {
 		r.wantFailure("FlowFile 3", "a=1")
 		answer(map[string]reply{"2": {header: header{cursorHeader: "3", "Content-Type": flowfile.MediaTypeV3}, body: flowFiles("b", "c")}})
 		r.wantPulled("b=x", "c=x")
-		if a, b := r.file("a").Metadata.Map(), r.file("b"); a["k"] != "1" || a["team"] != "a" || b.DataSource != feed || b.Metadata.Map()[OriginKey] != endpoint.URL {
+		if a, b := r.file("a").Metadata.Map(), r.file("b"); a["k"] != "1" || a["team"] != "a" || b.DataSource != feed || b.Metadata.Map()[originKey] != endpoint.URL {
 			t.Errorf("got %v and %+v", a, b)
 		}
 

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// OriginKey is the metadata key that says where a pulled file came from.
-	OriginKey = "pulledFrom"
+	// originKey is the metadata key that says where a pulled file came from.
+	originKey = "pulledFrom"
 	// retrySoon follows trouble of our own, which should not cost a daily pull its day.
 	retrySoon = 10 * time.Second
 	// fullRest times the length of a run that filled the store passes before its

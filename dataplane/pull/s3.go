@@ -12,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/minio/minio-go/v7"
 
+	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 	"github.com/deltagate/deltagate/dataplane/outbound"
 )
@@ -77,7 +78,7 @@ func (b *bucket) open(ctx context.Context, o *original) (io.ReadCloser, error) {
 		return nil, errChanged
 	}
 	// These two are what a store says of an object that was given no type.
-	if mediaType := httpserve.HeaderText(header, "Content-Type"); mediaType != octetStream && mediaType != "binary/octet-stream" {
+	if mediaType := httpserve.HeaderText(header, "Content-Type"); mediaType != deltafile.OctetStream && mediaType != "binary/octet-stream" {
 		o.mediaType = mediaType
 	}
 	return body, nil

@@ -99,7 +99,7 @@ func TestNewAndChangedObjectsAreTakenAcrossPages(t *testing.T) {
 	}
 	s.put("folder/=")
 	r.wantPulled(s.put(files...)...)
-	if a := r.file("a b+c%é?.csv"); a.MediaType != "text/csv" || a.Metadata.Map()[OriginKey] != "s3://deltagate/"+s.Prefix+a.Name {
+	if a := r.file("a b+c%é?.csv"); a.MediaType != "text/csv" || a.Metadata.Map()[originKey] != "s3://deltagate/"+s.Prefix+a.Name {
 		t.Errorf("got %+v", a)
 	}
 	s.intercept(func(_ *http.Request, name string) int {

@@ -27,7 +27,7 @@ func (a *API) export(c *call, name string, fill func(*archive.Exporter) error) e
 	if err := cmp.Or(c.memory.Grow(archiveWeight), c.memory.Reuse(usualRecord)); err != nil {
 		return err
 	}
-	c.attach(name, "application/octet-stream")
+	c.attach(name, deltafile.OctetStream)
 	exporter := archive.NewExporter(a.Store, &c.memory, c)
 	err := fill(exporter)
 	c.note(slog.Int("files", exporter.Count()))

@@ -76,7 +76,7 @@ func (a *API) content(c *call, request *api.ContentRequest) error {
 		return err
 	}
 
-	c.attach(picked.Name, cmp.Or(picked.MediaType, "application/octet-stream"))
+	c.attach(picked.Name, cmp.Or(picked.MediaType, deltafile.OctetStream))
 	c.Header().Set("Content-Transfer-Encoding", "binary")
 	return c.serve(bytes)
 }

@@ -53,7 +53,7 @@ func (a *API) sinkFiles(c *call) error {
 			return err
 		}
 		defer content.Close()
-		c.attach(path.Base(where), "application/octet-stream")
+		c.attach(path.Base(where), deltafile.OctetStream)
 		c.Header().Set("Etag", content.ETag)
 		return c.serve(content)
 	}

@@ -18,21 +18,21 @@ type runningDataSink struct {
 
 // configureDataSinks waits only for sinks that were removed, and for those side by side.
 func (s *sinks) configureDataSinks(specs []bundle.DataSink) {
-	removed := s.elsewhere
-	s.elsewhere = map[string]*runningDataSink{}
+	removed := s.dataSinks
+	s.dataSinks = map[string]*runningDataSink{}
 	for _, spec := range specs {
 		r := removed[spec.Name]
 		delete(removed, spec.Name)
 		if r == nil {
 			ctx, cancel := context.WithCancel(context.Background())
 			r = &runningDataSink{cancel: cancel}
-			s.describe(r, spec)
+			s.apply(r, spec)
 			r.courier = s.delivery.Start(ctx, spec.Ref().String(), r.sink)
 		} else if !reflect.DeepEqual(spec, r.spec) {
-			s.describe(r, spec)
+			s.apply(r, spec)
 			r.courier.Change(r.sink)
 		}
-		s.elsewhere[spec.Name] = r
+		s.dataSinks[spec.Name] = r
 	}
 	for _, r := range removed {
 		r.cancel()
@@ -42,8 +42,8 @@ func (s *sinks) configureDataSinks(specs []bundle.DataSink) {
 	}
 }
 
-// describe keeps the destination, with its connections, unless spec changes it.
-func (s *sinks) describe(r *runningDataSink, spec bundle.DataSink) {
+// apply keeps the destination, with its connections, unless spec changes it.
+func (s *sinks) apply(r *runningDataSink, spec bundle.DataSink) {
 	if r.courier == nil || !reflect.DeepEqual(spec.HTTP, r.spec.HTTP) || !reflect.DeepEqual(spec.S3, r.spec.S3) {
 		if r.sink = datasink.Open(spec); r.sink.Broken != nil {
 			s.options.Log.Error("a sink cannot be used; its files wait", "sink", spec.Ref().String(), "error", r.sink.Broken)

@@ -20,16 +20,16 @@ const OfferedSink = "egress-sink"
 
 // sinks keeps a delivery running for each configured sink.
 type sinks struct {
-	options   Options
-	delivery  *delivery.Service
-	running   map[string]*runningSink
-	elsewhere map[string]*runningDataSink
-	offered   atomic.Pointer[localSink]
-	// readable is a copy of running, for requests.
-	readable atomic.Pointer[map[string]*runningSink]
+	options     Options
+	delivery    *delivery.Service
+	egressSinks map[string]*runningEgressSink
+	dataSinks   map[string]*runningDataSink
+	offered     atomic.Pointer[localSink]
+	// readable is a copy of egressSinks, for requests.
+	readable atomic.Pointer[map[string]*runningEgressSink]
 }
 
-type runningSink struct {
+type runningEgressSink struct {
 	spec bundle.EgressSink
 	// One of remote and local is nil.
 	remote *egresssink.Client
@@ -40,20 +40,20 @@ type runningSink struct {
 }
 
 func newSinks(options Options, deliveries *delivery.Service) *sinks {
-	return &sinks{options: options, delivery: deliveries, running: map[string]*runningSink{}, elsewhere: map[string]*runningDataSink{}}
+	return &sinks{options: options, delivery: deliveries, egressSinks: map[string]*runningEgressSink{}, dataSinks: map[string]*runningDataSink{}}
 }
 
 func (s *sinks) configure(config *bundle.Bundle) error {
 	specs := config.EgressSinks
-	var stopping []*runningSink
-	for name, r := range s.running {
+	var stopping []*runningEgressSink
+	for name, r := range s.egressSinks {
 		if !slices.ContainsFunc(specs, func(spec bundle.EgressSink) bool {
 			return spec.Name == name && spec.URL == r.spec.URL && spec.Token == r.spec.Token
 		}) {
 			s.offered.CompareAndSwap(r.local, nil)
 			r.cancel()
 			stopping = append(stopping, r)
-			delete(s.running, name)
+			delete(s.egressSinks, name)
 		}
 	}
 	s.configureDataSinks(config.DataSinks)
@@ -62,10 +62,10 @@ func (s *sinks) configure(config *bundle.Bundle) error {
 		err = errors.Join(err, r.wait())
 	}
 	for _, spec := range specs {
-		r := s.running[spec.Name]
+		r := s.egressSinks[spec.Name]
 		if r == nil {
 			r = s.start(spec)
-			s.running[spec.Name] = r
+			s.egressSinks[spec.Name] = r
 		}
 		if r.local == nil {
 			continue
@@ -74,13 +74,13 @@ func (s *sinks) configure(config *bundle.Bundle) error {
 			s.options.Log.Error("a sink is down; its files wait", "sink", spec.Ref().String(), "error", err)
 		}
 	}
-	s.readable.Store(new(maps.Clone(s.running)))
+	s.readable.Store(new(maps.Clone(s.egressSinks)))
 	return err
 }
 
 // browser returns the reader of the EgressSink name. It is safe for concurrent use.
 func (s *sinks) browser(name string) (egresssink.Browser, error) {
-	var r *runningSink
+	var r *runningEgressSink
 	if readable := s.readable.Load(); readable != nil {
 		r = (*readable)[name]
 	}
@@ -97,9 +97,9 @@ func (s *sinks) browser(name string) (egresssink.Browser, error) {
 	return sink, nil
 }
 
-func (s *sinks) start(spec bundle.EgressSink) *runningSink {
+func (s *sinks) start(spec bundle.EgressSink) *runningEgressSink {
 	ctx, cancel := context.WithCancel(context.Background())
-	r := &runningSink{spec: spec, cancel: cancel}
+	r := &runningEgressSink{spec: spec, cancel: cancel}
 	name := spec.Ref().String()
 	if spec.URL != "" {
 		client := egresssink.NewClient(spec.URL, spec.Token)

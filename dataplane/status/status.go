@@ -78,11 +78,11 @@ func (s *Service) Run(ctx context.Context) {
 			return err
 		})
 	})
-	s.repeat(ctx, errorsEvery/4, func() error { return s.ApplyErrors(ctx) })
+	s.repeat(ctx, errorsEvery/4, func() error { return s.applyErrors(ctx) })
 }
 
-// ApplyErrors tells ingress how many errors each source has.
-func (s *Service) ApplyErrors(ctx context.Context) error {
+// applyErrors tells ingress how many errors each source has.
+func (s *Service) applyErrors(ctx context.Context) error {
 	every := idleEvery
 	for _, source := range s.config.Load().DataSources {
 		if source.MaxErrors > 0 {
