@@ -3,7 +3,9 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
+	"math"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -18,6 +20,7 @@ import (
 type load struct {
 	senders []*sender
 	sent    atomic.Int64 // files; the source of serial numbers too
+	names   int64
 	hangUp  context.CancelFunc
 }
 
@@ -32,7 +35,7 @@ type sender struct {
 // connect opens the connections, which last until hangUp or the end of ctx.
 func connect(ctx context.Context, address string, t traffic) (*load, error) {
 	ctx, hangUp := context.WithCancel(ctx)
-	l := &load{hangUp: hangUp}
+	l := &load{names: cmp.Or(t.names, math.MaxInt64), hangUp: hangUp}
 	for range t.connections {
 		conn, err := net.Dial("tcp", address)
 		if err != nil {
@@ -73,7 +76,7 @@ func (l *load) sendFor(d time.Duration) error {
 func (l *load) send(s *sender) error {
 	last := l.sent.Add(int64(len(s.serials)))
 	for i, digits := range s.serials {
-		n := last - int64(i)
+		n := (last - int64(i)) % l.names
 		for place := len(digits) - 1; place >= 0; place-- {
 			digits[place], n = '0'+byte(n%10), n/10
 		}

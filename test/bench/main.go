@@ -27,6 +27,8 @@ type options struct {
 	runs         int
 	duration     time.Duration
 	soak         time.Duration
+	sweep        bool
+	chart        string
 	binary       string
 	skipBaseline bool
 	parentDir    string
@@ -48,6 +50,8 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.runs, "runs", 3, "runs of each side of a workload")
 	flag.DurationVar(&o.duration, "duration", 3*time.Second, "how long each run sends")
 	flag.DurationVar(&o.soak, "soak", 0, "in place of the workloads, keep a mixed load up for this long and look for growth")
+	flag.BoolVar(&o.sweep, "sweep", false, "in place of the workloads, try the sizes and concurrencies between them")
+	flag.StringVar(&o.chart, "chart", "", "draw the ratios to the baseline into this SVG `file`")
 	flag.StringVar(&o.binary, "binary", "", "measure the deltagate at this `path` instead of building one")
 	flag.BoolVar(&o.skipBaseline, "skip-baseline", false, "measure deltagate's side only, with no ratios")
 	// /tmp is often held in memory, where a sync costs nothing.
@@ -103,6 +107,9 @@ func benchmark() (err error) {
 		if res.err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", w.name, res.err))
 		}
+	}
+	if o.chart != "" {
+		failures = append(failures, writeChart(o.chart, results))
 	}
 	return errors.Join(append(failures, report(os.Stdout, o, results))...)
 }

@@ -44,6 +44,7 @@ func slowestPage(records int, pages func(*filledStore) []page) measure {
 		if err != nil {
 			return 0, err
 		}
+		longest := 0.0
 		for _, p := range pages(store) {
 			var times [5]float64
 			for i := range times {
@@ -58,6 +59,9 @@ func slowestPage(records int, pages func(*filledStore) []page) measure {
 				}
 			}
 			first := times[0]
+			if first > longest {
+				longest, r.note = first, fmt.Sprintf("the first load of %s took %s ms", p.path, number(first))
+			}
 			slices.Sort(times[:])
 			log.Printf("%s: %.1f ms, and %.1f ms the first time", p.path, times[len(times)/2], first)
 			slowest = max(slowest, times[len(times)/2])

@@ -26,11 +26,13 @@ type traffic struct {
 	path        string
 	header      http.Header
 	body        func() []byte
+	// names, if set, is how many serials there are before they repeat.
+	names int64
 }
 
 // files is ingress of one file per request.
 func files(size, connections int) traffic {
-	return traffic{connections, ingressPath, ingressHeader(filename), func() []byte { return randomBytes(size) }}
+	return traffic{connections: connections, path: ingressPath, header: ingressHeader(filename), body: func() []byte { return randomBytes(size) }}
 }
 
 // sinkFiles is what DeltaFi's egress sends to a sink.
@@ -47,7 +49,7 @@ func sinkFiles(size, connections int) traffic {
 func flowFiles(count int) traffic {
 	const size = kiB
 	header := http.Header{"Content-Type": {flowfile.MediaTypeV3}, "DataSource": {dataSource}}
-	return traffic{1, ingressPath, header, func() []byte {
+	return traffic{connections: 1, path: ingressPath, header: header, body: func() []byte {
 		h := flowfile.Header{Attributes: map[string]string{"filename": filename, "env": "bench", "team": "a"}, Size: int64(size)}
 		var body []byte
 		for range count {

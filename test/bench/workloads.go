@@ -41,6 +41,9 @@ func workloads(o options) []workload {
 	searchRow := func(name string, filter api.Filter) workload {
 		return workload{name: name, unit: "ms", target: atMost(1000), deltagate: findSought(o.records, filter)}
 	}
+	if o.sweep {
+		return sweep()
+	}
 	if o.soak > 0 {
 		return []workload{{name: "soak/growth", unit: "times", target: atMost(1.25), deltagate: soak(o.soak), once: true}}
 	}
@@ -113,8 +116,8 @@ func workloads(o options) []workload {
 			name: "growth/status", unit: "µs", target: atMost(2),
 			deltagate: getStatus(o.records), baseline: getStatus(fewRecords),
 		},
-		{name: "ui/slowest-page", unit: "ms", target: atMost(100), deltagate: slowestPage(o.records, everyPage), once: true},
-		{name: "ui/slowest-search", unit: "ms", target: atMost(1000), deltagate: slowestPage(o.records, searchPages), once: true},
+		{name: "pages/slowest", unit: "ms", target: atMost(100), deltagate: slowestPage(o.records, everyPage), once: true},
+		{name: "pages/slowest-search", unit: "ms", target: atMost(1000), deltagate: slowestPage(o.records, searchPages), once: true},
 		searchRow("search/by-name", api.Filter{Name: soughtName}),
 		searchRow("search/by-metadata", api.Filter{Metadata: soughtMetadata}),
 		searchRow("search/by-annotation", api.Filter{Annotations: soughtAnnotations}),
