@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -29,9 +30,11 @@ const readers = 8
 
 // Open opens or creates the database at path, which must be absolute.
 func Open(path string, tap *disk.Tap) (catalog.Database, error) {
+	d := dialect{lostPages: &atomic.Bool{}}
+	system := newVFS(tap, d.lostPages)
 	address := func(pragmas ...string) string {
 		// The image has no directory for temporary files.
-		query := url.Values{"_pragma": append(pragmas, "temp_store(memory)"), "vfs": {vfsFor(tap)}}
+		query := url.Values{"_pragma": append(pragmas, "temp_store(memory)"), "vfs": {system}}
 		return (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String()
 	}
 	// It can only be chosen before the first page is written; later it would just take the write lock.
@@ -59,10 +62,10 @@ func Open(path string, tap *disk.Tap) (catalog.Database, error) {
 	reader.SetMaxOpenConns(readers)
 	reader.SetMaxIdleConns(readers)
 	reader.SetConnMaxIdleTime(time.Minute)
-	return catalog.Database{Writer: writer, Reader: reader, Dialect: dialect{}}, nil
+	return catalog.Database{Writer: writer, Reader: reader, Dialect: d}, nil
 }
 
-type dialect struct{}
+type dialect struct{ lostPages *atomic.Bool }
 
 func (dialect) Migrations() (goose.Dialect, fs.FS) {
 	sub, _ := fs.Sub(migrations, "migrations") // fails only on a malformed name
@@ -90,8 +93,10 @@ func (dialect) In(column string, values []int64) (condition string, argument any
 
 func (dialect) Sharing() *catalog.Sharing { return nil }
 
-func (dialect) Classify(err error) error {
+func (d dialect) Classify(err error) error {
 	switch {
+	case errors.Is(err, sqlite3.IOERR) && d.lostPages.Load():
+		return fmt.Errorf("%w: %w", errLostPages, err)
 	case errors.Is(err, sqlite3.FULL) || disk.IsFull(err):
 		return deltafile.Full.Errorf("out of disk space: %w", err)
 	case errors.Is(err, sqlite3.BUSY):

@@ -1,8 +1,10 @@
 package sqlite
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/util/vfsutil"
@@ -11,20 +13,32 @@ import (
 	"github.com/deltagate/deltagate/dataplane/disk"
 )
 
-// vfsFor names a virtual file system that shows SQLite's writes and syncs to tap.
-func vfsFor(tap *disk.Tap) string {
-	const system = "os"
-	if tap == nil {
-		return system
-	}
-	name := fmt.Sprintf("tap-%p", tap)
-	vfs.Register(name, tappedVFS{VFS: vfs.Find(system), tap: tap})
+// errLostPages ends all writing. SQLite ignores a checkpoint that fails, and the next
+// one leaves out the pages that earlier ones had copied but not synced, and then
+// empties the log. Until then the log has them all, and a restart copies them again.
+var errLostPages = errors.New("the disk failed to sync the catalog; nothing is lost, but restart the server once the disk is sound")
+
+var opened atomic.Int64
+
+// newVFS names a virtual file system for one database. It shows SQLite's writes
+// and syncs to tap, and allows no more once a sync of the main file has failed.
+func newVFS(tap *disk.Tap, lostPages *atomic.Bool) string {
+	name := fmt.Sprint("catalog-", opened.Add(1))
+	vfs.Register(name, tappedVFS{VFS: vfs.Find("os"), tap: tap, lostPages: lostPages})
 	return name
 }
 
 type tappedVFS struct {
 	vfs.VFS
-	tap *disk.Tap
+	tap       *disk.Tap
+	lostPages *atomic.Bool
+}
+
+func (v tappedVFS) announce(op disk.Op, path string) error {
+	if v.lostPages.Load() {
+		return errLostPages
+	}
+	return v.tap.Announce(op, path)
 }
 
 func (v tappedVFS) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.File, vfs.OpenFlag, error) {
@@ -33,11 +47,11 @@ func (v tappedVFS) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.Fil
 		return file, granted, err
 	}
 	isLog := flags&(vfs.OPEN_MAIN_JOURNAL|vfs.OPEN_WAL) != 0
-	return &tappedFile{File: file, tap: v.tap, path: name.String(), syncsDir: isLog}, granted, nil
+	return &tappedFile{File: file, system: v, path: name.String(), isMain: flags&vfs.OPEN_MAIN_DB != 0, syncsDir: isLog}, granted, nil
 }
 
 func (v tappedVFS) Delete(path string, syncDir bool) error {
-	if err := v.tap.Announce(disk.OpRemove, path); err != nil {
+	if err := v.announce(disk.OpRemove, path); err != nil {
 		return err
 	}
 	return v.VFS.Delete(path, syncDir)
@@ -45,14 +59,15 @@ func (v tappedVFS) Delete(path string, syncDir bool) error {
 
 type tappedFile struct {
 	vfs.File
-	tap  *disk.Tap
-	path string
+	system tappedVFS
+	path   string
+	isMain bool
 	// syncsDir mirrors the wrapped file: a log's first sync covers its directory.
 	syncsDir bool
 }
 
 func (f *tappedFile) WriteAt(p []byte, offset int64) (int, error) {
-	if err := f.tap.Announce(disk.OpWrite, f.path); disk.IsFull(err) {
+	if err := f.system.announce(disk.OpWrite, f.path); disk.IsFull(err) {
 		return 0, vfs.SystemError(err, sqlite3.FULL) // as the wrapped file would report it
 	} else if err != nil {
 		return 0, err
@@ -61,12 +76,20 @@ func (f *tappedFile) WriteAt(p []byte, offset int64) (int, error) {
 }
 
 func (f *tappedFile) Sync(flags vfs.SyncFlag) error {
-	if err := f.tap.Announce(disk.OpSyncData, f.path); err != nil {
+	err := f.sync(flags)
+	if err != nil && f.isMain {
+		f.system.lostPages.Store(true)
+	}
+	return err
+}
+
+func (f *tappedFile) sync(flags vfs.SyncFlag) error {
+	if err := f.system.announce(disk.OpSyncData, f.path); err != nil {
 		return err
 	}
 	if f.syncsDir {
 		f.syncsDir = false
-		if err := f.tap.Announce(disk.OpSync, filepath.Dir(f.path)); err != nil {
+		if err := f.system.announce(disk.OpSync, filepath.Dir(f.path)); err != nil {
 			return err
 		}
 	}
@@ -74,3 +97,7 @@ func (f *tappedFile) Sync(flags vfs.SyncFlag) error {
 }
 
 func (f *tappedFile) SharedMemory() vfs.SharedMemory { return vfsutil.WrapSharedMemory(f.File) }
+
+func (f *tappedFile) HasMoved() (bool, error) { return vfsutil.WrapHasMoved(f.File) }
+
+func (f *tappedFile) SizeHint(size int64) error { return vfsutil.WrapSizeHint(f.File, size) }
