@@ -1,4 +1,4 @@
-# mkdir -p data && DELTAGATE_USER=$(id -u):$(id -g) docker compose up --build
+# mkdir -p data && DATA_OWNER=$(id -u):$(id -g) docker compose up --build
 name: deltagate
 services:
   deltagate:
@@ -6,7 +6,7 @@ services:
     image: deltagate:dev
     command: [serve, "--listen=:8080", "--sink-listen=:8081", --data-dir=/data]
     # This user must be able to write to DATA_DIR.
-    user: ${DELTAGATE_USER:-1000:1000}
+    user: ${DATA_OWNER:-1000:1000}
     environment:
       EGRESS_SINK_ENABLED: ${EGRESS_SINK_ENABLED:-true}
       EGRESS_SINK_DROP_METADATA: ${EGRESS_SINK_DROP_METADATA:-false}

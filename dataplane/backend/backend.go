@@ -106,6 +106,9 @@ func (b *Backend) openEmbedded(ctx context.Context, l Location, access Access) e
 	if err == nil {
 		err = b.openCatalog(ctx, db, access)
 	}
+	if err == nil && access == Hold {
+		err = sqlite.Recover(ctx, db)
+	}
 	if err != nil {
 		return err
 	}

@@ -93,6 +93,9 @@ func (c *Catalog) alone(ctx context.Context, work func() error) error {
 // Close closes the database.
 func (c *Catalog) Close() error { return c.db.Close() }
 
+// Broken is Database.Broken. It serves one receiver.
+func (c *Catalog) Broken() <-chan error { return c.db.Broken }
+
 // Shared reports whether other replicas may use the catalog too.
 func (c *Catalog) Shared() bool { return c.sharing != nil }
 

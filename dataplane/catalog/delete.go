@@ -88,12 +88,14 @@ func (tx *Tx) release(files []int64, wait time.Duration) error {
 	dialect := tx.catalog.db.Dialect
 	bySeq, argument := dialect.In("seq", files)
 	byFile, _ := dialect.In("file", files)
-	_, err := tx.Exec(`INSERT INTO stale_objects (object, due) SELECT object, CAST(? AS BIGINT) FROM (
-			SELECT object FROM files WHERE `+bySeq+` UNION SELECT object FROM imported_objects WHERE `+byFile+`
-		) named WHERE object <> 0 ORDER BY object
+	// Unless it is materialized, PostgreSQL reads the whole index of objects for their order.
+	_, err := tx.Exec(`WITH named AS MATERIALIZED (
+			SELECT object FROM files WHERE `+bySeq+` UNION ALL SELECT object FROM imported_objects WHERE `+byFile+`
+		)
+		INSERT INTO stale_objects (object, due) SELECT object, CAST(? AS BIGINT) FROM named WHERE object <> 0 GROUP BY object ORDER BY object
 		ON CONFLICT (object) DO UPDATE SET changes = stale_objects.changes + 1, unnamed = 0,
 			due = CASE WHEN excluded.due < stale_objects.due THEN excluded.due ELSE stale_objects.due END`,
-		micros(tx.Now.Add(wait)), argument, argument)
+		argument, argument, micros(tx.Now.Add(wait)))
 	if err == nil {
 		_, err = tx.Exec(`DELETE FROM imported_objects WHERE `+byFile, argument)
 	}

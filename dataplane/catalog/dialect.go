@@ -65,6 +65,8 @@ const (
 type Database struct {
 	Writer, Reader *sql.DB
 	Dialect        Dialect
+	// Broken, which may be nil, yields a failure after which only a restart lets the database be written.
+	Broken <-chan error
 }
 
 // Close closes both pools.

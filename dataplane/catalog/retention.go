@@ -67,7 +67,7 @@ type Expiry struct {
 
 // Unmarked returns up to limit files that the mark has yet to pass, oldest first.
 func (c *Catalog) Unmarked(ctx context.Context, e Expiry, limit int) ([]int64, error) {
-	return c.reader.query(ctx, `SELECT seq FROM files WHERE data_source = ? AND seq < ?
+	return c.reader.walk(ctx, `SELECT seq FROM files WHERE data_source = ? AND seq < ?
 		AND seq > coalesce((SELECT `+string(e.Rule)+`_mark FROM retentions WHERE data_source = ?), 0) AND seq % 2 = 0 ORDER BY seq LIMIT ?`,
 		e.DataSource, int64(deltafile.SeqAt(e.Before)), e.DataSource, limit).numbers()
 }

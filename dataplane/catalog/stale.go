@@ -65,7 +65,7 @@ const inObject = `object <> 0 AND object = ?`
 
 // Named reports whether any file has bytes in object.
 func (c *Catalog) Named(ctx context.Context, object deltafile.ObjectID) (named bool, err error) {
-	err = c.reader.query(ctx, `SELECT EXISTS (SELECT 1 FROM files WHERE `+inObject+`) OR EXISTS (SELECT 1 FROM imported_objects WHERE `+inObject+`)`,
+	err = c.reader.walk(ctx, `SELECT EXISTS (SELECT 1 FROM files WHERE `+inObject+`) OR EXISTS (SELECT 1 FROM imported_objects WHERE `+inObject+`)`,
 		int64(object), int64(object)).scan(&named)
 	return named, err
 }
@@ -77,7 +77,7 @@ type Span struct{ Offset, Size int64 }
 func (c *Catalog) Spans(ctx context.Context, object deltafile.ObjectID) (spans []Span, err error) {
 	const query = `SELECT object_offset, size FROM files WHERE ` + inObject + `
 		UNION SELECT object_offset, size FROM imported_objects WHERE ` + inObject + ` ORDER BY 1`
-	err = c.reader.query(ctx, query, int64(object), int64(object))(func(row *sql.Rows) error {
+	err = c.reader.walk(ctx, query, int64(object), int64(object))(func(row *sql.Rows) error {
 		var span Span
 		err := row.Scan(&span.Offset, &span.Size)
 		spans = append(spans, span)
@@ -94,7 +94,7 @@ func (tx *Tx) Relocate(from, to deltafile.ObjectID, moves []Move) error {
 	const within = inObject + ` AND object_offset BETWEEN ? AND ?`
 	first, last := moves[0].First, moves[len(moves)-1].Last
 	if tx.catalog.Shared() {
-		files, err := tx.query(`SELECT seq FROM files WHERE `+within+` UNION SELECT file FROM imported_objects WHERE `+within,
+		files, err := tx.query(`SELECT seq FROM files WHERE `+within+` UNION ALL SELECT file FROM imported_objects WHERE `+within,
 			int64(from), first, last, int64(from), first, last).numbers()
 		if err == nil {
 			err = tx.lockFiles(files...)

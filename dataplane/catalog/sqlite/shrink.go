@@ -23,7 +23,7 @@ func (dialect) Shrink(ctx context.Context, writer *sql.DB) error {
 		}
 		step := shrinkStep
 		if free <= keptPages {
-			step = `PRAGMA wal_checkpoint(TRUNCATE)` // only now does the file get shorter
+			step = checkpoint // only now does the file get shorter
 		}
 		if _, err := writer.ExecContext(ctx, step); err != nil || free <= keptPages {
 			return err

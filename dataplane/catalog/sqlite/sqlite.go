@@ -2,6 +2,7 @@
 package sqlite
 
 import (
+	"context"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -31,7 +32,8 @@ const readers = 8
 // Open opens or creates the database at path, which must be absolute.
 func Open(path string, tap *disk.Tap) (catalog.Database, error) {
 	d := dialect{lostPages: &atomic.Bool{}}
-	system := newVFS(tap, d.lostPages)
+	broken := make(chan error, 1)
+	system := newVFS(tap, d.lostPages, broken)
 	address := func(pragmas ...string) string {
 		// The image has no directory for temporary files.
 		query := url.Values{"_pragma": append(pragmas, "temp_store(memory)"), "vfs": {system}}
@@ -62,8 +64,20 @@ func Open(path string, tap *disk.Tap) (catalog.Database, error) {
 	reader.SetMaxOpenConns(readers)
 	reader.SetMaxIdleConns(readers)
 	reader.SetConnMaxIdleTime(time.Minute)
-	return catalog.Database{Writer: writer, Reader: reader, Dialect: d}, nil
+	return catalog.Database{Writer: writer, Reader: reader, Dialect: d, Broken: broken}, nil
 }
+
+// Recover moves what the log holds into the main file. After a failed sync the log may
+// have pages that only the cache holds, and a power cut would lose all commits after them.
+func Recover(ctx context.Context, db catalog.Database) error {
+	_, err := db.Writer.ExecContext(ctx, checkpoint)
+	if err = db.Dialect.Classify(err); errors.Is(err, deltafile.Full) {
+		return nil // a full disk must still serve
+	}
+	return err
+}
+
+const checkpoint = `PRAGMA wal_checkpoint(TRUNCATE)`
 
 type dialect struct{ lostPages *atomic.Bool }
 

@@ -45,6 +45,9 @@ func TestAFailedSyncOfACheckpointLosesNothing(t *testing.T) {
 	if err := run(`INSERT INTO other VALUES (2); INSERT INTO other VALUES (3)`); armed.Load() || err == nil || !strings.Contains(db.Dialect.Classify(err).Error(), "restart") {
 		t.Errorf("a later write gives %v", err)
 	}
+	if len(db.Broken) == 0 {
+		t.Error("nobody is told to restart")
+	}
 	after := power.Cut(disktest.LoseAll)
 	_ = db.Close() // it has no disk any more
 

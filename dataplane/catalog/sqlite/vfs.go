@@ -22,9 +22,9 @@ var opened atomic.Int64
 
 // newVFS names a virtual file system for one database. It shows SQLite's writes
 // and syncs to tap, and allows no more once a sync of the main file has failed.
-func newVFS(tap *disk.Tap, lostPages *atomic.Bool) string {
+func newVFS(tap *disk.Tap, lostPages *atomic.Bool, broken chan<- error) string {
 	name := fmt.Sprint("catalog-", opened.Add(1))
-	vfs.Register(name, tappedVFS{VFS: vfs.Find("os"), tap: tap, lostPages: lostPages})
+	vfs.Register(name, tappedVFS{VFS: vfs.Find("os"), tap: tap, lostPages: lostPages, broken: broken})
 	return name
 }
 
@@ -32,6 +32,7 @@ type tappedVFS struct {
 	vfs.VFS
 	tap       *disk.Tap
 	lostPages *atomic.Bool
+	broken    chan<- error
 }
 
 func (v tappedVFS) announce(op disk.Op, path string) error {
@@ -77,8 +78,8 @@ func (f *tappedFile) WriteAt(p []byte, offset int64) (int, error) {
 
 func (f *tappedFile) Sync(flags vfs.SyncFlag) error {
 	err := f.sync(flags)
-	if err != nil && f.isMain {
-		f.system.lostPages.Store(true)
+	if err != nil && f.isMain && !f.system.lostPages.Swap(true) {
+		f.system.broken <- fmt.Errorf("%w: %w", errLostPages, err)
 	}
 	return err
 }
