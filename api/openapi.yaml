@@ -75,6 +75,19 @@ paths:
             application/json: {schema: {$ref: "#/components/schemas/DeltaFile"}}
         4XX: {$ref: "#/components/responses/Failure"}
         5XX: {$ref: "#/components/responses/Failure"}
+  /api/v2/deltafile/{did}/history:
+    get:
+      operationId: history
+      summary: Read a file's record in DeltaFi's form, with its flows
+      x-permission: DeltaFileMetadataView
+      parameters: [{$ref: "#/components/parameters/did"}]
+      responses:
+        "200":
+          description: The record, as an export has it.
+          content:
+            application/json: {schema: {type: object, required: [did, flows]}}
+        4XX: {$ref: "#/components/responses/Failure"}
+        5XX: {$ref: "#/components/responses/Failure"}
   /api/v2/deltafile/{did}/content:
     parameters: [{$ref: "#/components/parameters/did"}]
     get:

@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -108,24 +107,6 @@ func (c *counter) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
 	c.count += int64(n)
 	return n, err
-}
-
-// Record returns a file's record in DeltaFi's form: the first entry of its
-// export, which it breaks off rather than read a large content.
-func (c *Client) Record(ctx context.Context, did string) ([]byte, error) {
-	answer, err := c.do(ctx, get(files+"/export/"+url.PathEscape(did)))
-	if err != nil {
-		return nil, err
-	}
-	defer answer.Close()
-	entries := tar.NewReader(answer)
-	if _, err := entries.Next(); err != nil {
-		return nil, err
-	}
-	record, err := io.ReadAll(entries)
-	// A small export is read to its end, so that the audit log has it as a success.
-	_, _ = io.CopyN(io.Discard, answer, 1<<20)
-	return record, err
 }
 
 // Import sends an exported TAR, plain or gzipped. Records that the server

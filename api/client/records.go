@@ -18,6 +18,11 @@ func (c *Client) Get(ctx context.Context, did string) (*api.DeltaFile, error) {
 	return readJSON[api.DeltaFile](ctx, c, get(files+"/"+url.PathEscape(did)))
 }
 
+// History returns a file's record in DeltaFi's form, with its flows.
+func (c *Client) History(ctx context.Context, did string) ([]byte, error) {
+	return c.readAll(ctx, get(files+"/"+url.PathEscape(did)+"/history"))
+}
+
 // Search returns one page of files.
 func (c *Client) Search(ctx context.Context, search api.SearchRequest) (*api.SearchResult, error) {
 	r, err := postJSON(files+"/search", search)

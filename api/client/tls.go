@@ -1,6 +1,8 @@
 package client
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -13,7 +15,7 @@ import (
 func LoadTLS(caFile, certFile, keyFile string) (*tls.Config, error) {
 	config := &tls.Config{}
 	if caFile != "" {
-		pem, err := os.ReadFile(caFile)
+		pem, err := readPEM(caFile)
 		if err != nil {
 			return nil, fmt.Errorf("read the CA certificate: %w", err)
 		}
@@ -25,11 +27,19 @@ func LoadTLS(caFile, certFile, keyFile string) (*tls.Config, error) {
 		return nil, errors.New("a client certificate and its key go together")
 	}
 	if certFile != "" {
-		pair, err := tls.LoadX509KeyPair(certFile, keyFile)
-		if err != nil {
+		cert, certErr := readPEM(certFile)
+		key, keyErr := readPEM(keyFile)
+		pair, err := tls.X509KeyPair(cert, key)
+		if err = cmp.Or(certErr, keyErr, err); err != nil {
 			return nil, fmt.Errorf("read the client certificate: %w", err)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
+}
+
+// readPEM drops a byte order mark, which would hide the first block.
+func readPEM(file string) ([]byte, error) {
+	data, err := os.ReadFile(file)
+	return bytes.TrimPrefix(data, []byte("\ufeff")), err
 }

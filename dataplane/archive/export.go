@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -129,10 +128,7 @@ func (e *Exporter) load(ctx context.Context, reader *content.Reader, stored *del
 
 func (e *Exporter) add(reader *content.Reader, file *record.File) error {
 	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	// Escaped, markup takes six times the room, and an import could refuse the record.
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(file.Record); err != nil {
+	if err := file.Encode(&data); err != nil {
 		return err
 	}
 	if err := e.begin(recordName(file.DID), int64(data.Len()), file.Modified.Time); err != nil {

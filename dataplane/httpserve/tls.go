@@ -54,13 +54,19 @@ func (r *reloader) current(*tls.ClientHelloInfo) (*tls.Config, error) {
 	return r.config, nil
 }
 
+// readPEM drops a byte order mark, which would hide the first block.
+func readPEM(file string) ([]byte, error) {
+	data, err := os.ReadFile(file)
+	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+}
+
 func (r *reloader) load() error {
-	cert, certErr := os.ReadFile(r.files.Cert)
-	key, keyErr := os.ReadFile(r.files.Key)
+	cert, certErr := readPEM(r.files.Cert)
+	key, keyErr := readPEM(r.files.Key)
 	var ca []byte
 	var caErr error
 	if r.files.ClientCA != "" {
-		ca, caErr = os.ReadFile(r.files.ClientCA)
+		ca, caErr = readPEM(r.files.ClientCA)
 	}
 	contents := [][]byte{cert, key, ca}
 	if r.config != nil && slices.EqualFunc(contents, r.contents, bytes.Equal) {

@@ -2,7 +2,9 @@ package record
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/google/uuid"
@@ -50,6 +52,14 @@ func Load(ctx context.Context, records *catalog.Catalog, stored *deltafile.Delta
 		}
 	}
 	return file, nil
+}
+
+// Encode writes the record as JSON.
+func (f *File) Encode(out io.Writer) error {
+	encoder := json.NewEncoder(out)
+	// Escaped, markup takes six times the room, and an import could refuse the record.
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(f.Record)
 }
 
 // readCopies is how often a record is held on its way out of the database,

@@ -34,6 +34,20 @@ func (a *API) show(c *call) error {
 	return sendJSON(c, view)
 }
 
+func (a *API) history(c *call) error {
+	stored, err := a.fileInPath(c)
+	if err != nil {
+		return err
+	}
+	file, err := record.Load(c.request.Context(), a.Store.Catalog, stored, &c.memory)
+	if err != nil {
+		return err
+	}
+	c.Header().Set("Content-Type", "application/json")
+	c.Header().Set("X-Content-Type-Options", "nosniff")
+	return file.Encode(c)
+}
+
 func (a *API) search(c *call) error {
 	request, err := readJSON[api.SearchRequest](c)
 	if err != nil {

@@ -71,6 +71,7 @@ func Routes() []Route {
 		{post, files + "/ingress", bundle.DeltaFileIngress, "ingress", (*API).ingress, plainErrors},
 		{head, files + "/ingress", bundle.DeltaFileIngress, "preflight", (*API).preflight, plainErrors},
 		{get, files + "/{did}", bundle.DeltaFileMetadataView, "show", (*API).show, 0},
+		{get, files + "/{did}/history", bundle.DeltaFileMetadataView, "history", (*API).history, 0},
 		{post, files + "/search", bundle.DeltaFileMetadataView, "search", (*API).search, 0},
 		{get, files + "/{did}/content", bundle.DeltaFileContentView, "content", (*API).fileContent, audited},
 		{head, files + "/{did}/content", bundle.DeltaFileContentView, "content", (*API).fileContent, audited},

@@ -66,6 +66,7 @@ func TestEveryRouteChecksCredentialsPermissionAndScope(t *testing.T) {
 		"POST " + ingress:                                   {bundle.DeltaFileIngress, "", "x", 403, ""},
 		"HEAD " + ingress:                                   {bundle.DeltaFileIngress, "", "", 200, ""},
 		"GET " + files + "/{did}":                           {bundle.DeltaFileMetadataView, "", "", 404, "in.txt"},
+		"GET " + files + "/{did}/history":                   {bundle.DeltaFileMetadataView, "", "", 404, "in.txt"},
 		"POST " + files + "/search":                         {bundle.DeltaFileMetadataView, "", `{"filter":{"dataSources":["default"]}}`, 200, "in.txt"},
 		"GET " + files + "/{did}/content":                   {bundle.DeltaFileContentView, "", "", 404, "234567"},
 		"HEAD " + files + "/{did}/content":                  {bundle.DeltaFileContentView, "", "", 404, ""},

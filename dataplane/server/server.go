@@ -164,6 +164,14 @@ func (s *Server) Run(ctx context.Context) error {
 	group.Go(func() error { return httpserve.ServeTLS(ctx, s.options.Listener, s.options.TLS, s.api, s.options.Log) })
 	serve(s.options.SinkListener, httpserve.GuardLoopback(s.options.SinkListener, s.sinks))
 	serve(s.options.MetricsListener, httpserve.GuardLoopback(s.options.MetricsListener, s.metricsHandler()))
+	group.Go(func() error {
+		select {
+		case err := <-s.store.Catalog.Broken():
+			return err // whoever runs the server starts it again
+		case <-ctx.Done():
+			return nil
+		}
+	})
 	for _, work := range []func(context.Context){s.store.Sweep, s.status.Run, s.retention.Run, s.pulls.Run} {
 		group.Go(func() error {
 			work(ctx)

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deltagate/deltagate/api/client"
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 	"github.com/deltagate/deltagate/dataplane/server"
@@ -42,7 +43,8 @@ func issue(t *testing.T, name string, ca *tls.Certificate) *tls.Certificate {
 func save(t *testing.T, certificate *tls.Certificate, certFile, keyFile string) {
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
 	must(t, err)
-	must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}), 0o600))
+	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
+	must(t, os.WriteFile(certFile, append([]byte("\ufeff"), text...), 0o600)) // as Notepad saves it
 	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 }
 
@@ -52,6 +54,9 @@ func TestClientCertificatesAndCertificateReload(t *testing.T) {
 	unused := filepath.Join(dir, "unused")
 	save(t, ca, pems.ClientCA, unused)
 	save(t, issue(t, "first", ca), pems.Cert, pems.Key)
+	if _, err := client.LoadTLS(pems.ClientCA, pems.Cert, pems.Key); err != nil {
+		t.Errorf("the client cannot load the files: %v", err)
+	}
 	config := unrouted()
 	config.Accounts = []bundle.Account{{Name: "nifi", CertificateSubject: "CN=nifi", Permissions: []bundle.Permission{bundle.Admin}}}
 	p := start(t, config, func(o *server.Options) {

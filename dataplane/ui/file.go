@@ -117,11 +117,7 @@ func (p *filePage) admits(name client.Action) bool {
 }
 
 func (p *filePage) loadFlows(v *visit) *record.Record {
-	if !v.may(bundle.DeltaFileExport) {
-		p.FlowsProblem = "seeing the flows of an imported record needs the permission " + string(bundle.DeltaFileExport)
-		return nil
-	}
-	data, err := v.api.Record(v.ctx, p.DID)
+	data, err := v.api.History(v.ctx, p.DID)
 	var history *record.Record
 	if err == nil {
 		history, err = record.Parse(data)

@@ -153,8 +153,13 @@ func (s *Store) Tidy(ctx context.Context) error {
 
 func (s *Store) abortUploads(ctx context.Context, begunBefore time.Time) error {
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	for upload := range s.client.ListIncompleteUploads(ctx, s.bucket, s.prefix, true) {
+	uploads := s.client.ListIncompleteUploads(ctx, s.bucket, s.prefix, true)
+	defer func() {
+		cancel()
+		for range uploads { //nolint:revive // the lister ends only once its last message is taken
+		}
+	}()
+	for upload := range uploads {
 		err := upload.Err
 		if _, ours := content.ParseName(strings.TrimPrefix(upload.Key, s.prefix)); err == nil && ours && upload.Initiated.Before(begunBefore) {
 			err = s.client.AbortMultipartUpload(ctx, s.bucket, upload.Key, upload.UploadID)
