@@ -11,4 +11,3 @@ func FuzzDurationsAreNeverNegative(f *testing.F) {
 		}
 	})
 }
-

@@ -11,10 +11,10 @@ import (
 	"time"
 )
 
-// Activity is kept as ActivitySamples sums for each of ActivitySteps, in seconds.
+// ActivitySamples is how many sums are kept for each of ActivitySteps.
 const ActivitySamples = 60
 
-// ActivitySteps are multiples of the first.
+// ActivitySteps are in seconds, and multiples of the first.
 var ActivitySteps = []int64{10, 60, 24 * 60}
 
 // Period is a step of one source's time, at one sink or, with none, at ingress.

@@ -24,7 +24,7 @@ func sweep() (rows []workload) {
 	}
 	return append(rows, workload{
 		name: "sink/overwrites-against-new-names", unit: "files/s", target: atLeast(0.5),
-		deltagate: overwrites, baseline: sinkAlone(sinkFiles(kiB, 64)),
+		deltagate: overwrites, baseline: sinkAlone(sinkFiles()),
 	})
 }
 
@@ -35,7 +35,7 @@ func overwrites(r *run) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	t := sinkFiles(kiB, 64)
+	t := sinkFiles()
 	t.names = names
 	got, err := r.drive(sink.address, t, nil)
 	if err != nil {

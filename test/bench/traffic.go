@@ -36,8 +36,8 @@ func files(size, connections int) traffic {
 }
 
 // sinkFiles is what DeltaFi's egress sends to a sink.
-func sinkFiles(size, connections int) traffic {
-	t := files(size, connections)
+func sinkFiles() traffic {
+	t := files(kiB, 64)
 	t.path, t.header = "/", http.Header{
 		"Content-Type":    {octetStream},
 		"DeltafiMetadata": {fmt.Sprintf(`{"filename":%q,"flow":%q,"env":"bench"}`, filename, dataSource)},

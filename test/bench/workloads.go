@@ -83,7 +83,7 @@ func workloads(o options) []workload {
 		},
 		{
 			name: "sink/against-plain-writes", unit: "files/s", target: atLeast(0.6),
-			deltagate: sinkAlone(sinkFiles(kiB, 64)), baseline: plainSink(sinkFiles(kiB, 64)),
+			deltagate: sinkAlone(sinkFiles()), baseline: plainSink(sinkFiles()),
 		},
 		{
 			name: "drain/against-fresh-files", unit: "files/s", target: atLeast(1),
