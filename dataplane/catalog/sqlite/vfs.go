@@ -48,7 +48,11 @@ func (v tappedVFS) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.Fil
 		return file, granted, err
 	}
 	isLog := flags&(vfs.OPEN_MAIN_JOURNAL|vfs.OPEN_WAL) != 0
-	return &tappedFile{File: file, system: v, path: name.String(), isMain: flags&vfs.OPEN_MAIN_DB != 0, syncsDir: isLog}, granted, nil
+	file = &tappedFile{File: file, system: v, path: name.String(), isMain: flags&vfs.OPEN_MAIN_DB != 0, syncsDir: isLog}
+	if flags&vfs.OPEN_WAL != 0 {
+		file = &logFile{File: file}
+	}
+	return file, granted, nil
 }
 
 func (v tappedVFS) Delete(path string, syncDir bool) error {
