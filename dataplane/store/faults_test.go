@@ -233,3 +233,19 @@ func TestAnObjectOldEnoughToBePrunedIsNeverRecorded(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAStreamFailsWholeIfAnEarlyObjectFailsToSync(t *testing.T) {
+	var syncs atomic.Int32
+	dir := t.TempDir()
+	s, _ := open(t, dir, &disk.Tap{Before: func(op disk.Op, path string) error {
+		if op == disk.OpSyncData && strings.Contains(path, "/incoming/") && syncs.Add(1) == 1 {
+			return syscall.EIO
+		}
+		return nil
+	}})
+	// The last file is small enough for a pack, so nothing after the failure needs an object.
+	_, err := put(t, s, true, make([]byte, 4<<20), []byte("last"))
+	if empty, _ := s.Catalog.IsEmpty(t.Context()); !errors.Is(err, syscall.EIO) || !empty || len(objects(dir)) > 0 {
+		t.Errorf("got %v, and the objects %v", err, objects(dir))
+	}
+}

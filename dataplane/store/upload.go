@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,10 +16,11 @@ import (
 const PruneAge = 24 * time.Hour
 
 const (
-	// objectSize is where a stream of many files moves on to a new object.
-	objectSize = 24 << 20
-	// A content of aloneSize shares no object, so that rewriting one fits in the reserve of a full disk.
-	aloneSize = 8 << 20
+	// objectSize is where a stream of many files moves on to a new object, while the last is made
+	// durable. So large a content shares no object: rewriting one must fit in the reserve of a full disk.
+	objectSize = 8 << 20
+	// The first objects are smaller, so that a short stream gains from that overlap too.
+	firstObjects, firstObjectSize = 4, 3 << 20
 )
 
 // Upload gathers the contents of one request, to be committed all or nothing.
@@ -35,8 +37,8 @@ type Upload struct {
 
 	writer  content.Writer
 	encoder *content.Encoder
-	// last is the size of the content that was streamed last.
-	last int64
+	// finishing yields the outcome of the object before this one.
+	finishing chan error
 	// created lists all of the upload's own objects.
 	created []deltafile.ObjectID
 	// objects are removed on Close, unless a record may name them.
@@ -57,8 +59,12 @@ func (s *Store) NewUpload(ctx context.Context) *Upload {
 // After an error the upload can only be closed.
 func (u *Upload) Add(extent *deltafile.Extent, body io.Reader, size int64) error {
 	*extent = deltafile.Extent{}
-	if size >= aloneSize || u.writer != nil && (u.encoder.Offset() >= objectSize || u.last >= aloneSize) {
-		if err := u.Seal(); err != nil {
+	full := int64(objectSize)
+	if len(u.created) <= firstObjects {
+		full = firstObjectSize
+	}
+	if size >= objectSize || u.writer != nil && u.encoder.Offset() >= full {
+		if err := u.endObject(); err != nil {
 			return err
 		}
 	}
@@ -130,7 +136,6 @@ func (u *Upload) stream(extent *deltafile.Extent, body io.Reader, size int64) (e
 		return err
 	}
 	*extent, err = u.encoder.End()
-	u.last = extent.Size
 	return err
 }
 
@@ -159,12 +164,32 @@ func (u *Upload) startObject(expected int64) error {
 	return err
 }
 
-func (u *Upload) finishObject() error {
-	writer := u.writer
-	if u.writer = nil; u.exposed.IsZero() {
+// endObject starts to make all contents so far durable, in the upload's own objects.
+func (u *Upload) endObject() error {
+	if u.writer == nil && u.heldBytes > 0 {
+		if err := u.startObject(0); err != nil {
+			return err
+		}
+	}
+	if u.writer == nil {
+		return nil
+	}
+	if u.exposed.IsZero() {
 		u.exposed = time.Now()
 	}
-	return writer.Commit()
+	writer, done := u.writer, make(chan error, 1)
+	go func() { done <- writer.Commit() }()
+	err := u.awaitObject()
+	u.writer, u.finishing = nil, done
+	return err
+}
+
+func (u *Upload) awaitObject() error {
+	finishing := u.finishing
+	if u.finishing = nil; finishing == nil {
+		return nil
+	}
+	return <-finishing
 }
 
 // admit fails unless records of the given size may be committed now.
@@ -189,9 +214,9 @@ func (u *Upload) Commit(files []*deltafile.DeltaFile, receipt *catalog.Receipt) 
 		size += file.Weight()
 	}
 	if err = u.admit(size); err == nil && u.writer != nil {
-		err = u.finishObject()
+		err = u.endObject()
 	}
-	if err != nil {
+	if err = cmp.Or(err, u.awaitObject()); err != nil {
 		return nil, err
 	}
 	j := &job{upload: u, files: files, receipt: receipt, change: u.along}
@@ -205,21 +230,12 @@ func mayBeRecorded(err error) bool { return err == nil || errors.Is(err, catalog
 
 // Seal makes all contents so far durable and readable, in the upload's own
 // objects. It is for uploads that are recorded in steps, or never.
-func (u *Upload) Seal() error {
-	if u.writer == nil && u.heldBytes > 0 {
-		if err := u.startObject(0); err != nil {
-			return err
-		}
-	}
-	if u.writer == nil {
-		return nil
-	}
-	return u.finishObject()
-}
+func (u *Upload) Seal() error { return cmp.Or(u.endObject(), u.awaitObject()) }
 
 // Close frees the upload's memory and removes whatever it wrote in vain.
 func (u *Upload) Close() {
 	u.store.chunks.put(u.chunks...)
+	_ = u.awaitObject() // no record names that object, so it is removed below
 	var err error
 	if u.writer != nil {
 		err = u.writer.Abort()
