@@ -127,11 +127,9 @@ func (s *Service) addStates(r *report) {
 		}
 		if trouble := s.parts.Delivery.Trouble(name); trouble != nil {
 			sink.State, sink.Reason, sink.NextAttempt.Time = api.StateDown, r.scope.Trouble(trouble.Cause), trouble.NextAttempt
-		}
-	}
-	for _, spec := range config.DataSinks {
-		if sink := r.sinks[spec.Ref().String()]; sink != nil && spec.Paused {
-			sink.State = api.StatePaused
+			if trouble.Paused {
+				sink.State = api.StatePaused
+			}
 		}
 	}
 }
