@@ -1,13 +1,13 @@
 package client
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
+
+	"github.com/deltagate/deltagate/api/pemfile"
 )
 
 // LoadTLS reads PEM files: the CAs to trust instead of the system's, and a
@@ -15,7 +15,7 @@ import (
 func LoadTLS(caFile, certFile, keyFile string) (*tls.Config, error) {
 	config := &tls.Config{}
 	if caFile != "" {
-		pem, err := readPEM(caFile)
+		pem, err := pemfile.Read(caFile)
 		if err != nil {
 			return nil, fmt.Errorf("read the CA certificate: %w", err)
 		}
@@ -27,8 +27,8 @@ func LoadTLS(caFile, certFile, keyFile string) (*tls.Config, error) {
 		return nil, errors.New("a client certificate and its key go together")
 	}
 	if certFile != "" {
-		cert, certErr := readPEM(certFile)
-		key, keyErr := readPEM(keyFile)
+		cert, certErr := pemfile.Read(certFile)
+		key, keyErr := pemfile.Read(keyFile)
 		pair, err := tls.X509KeyPair(cert, key)
 		if err = cmp.Or(certErr, keyErr, err); err != nil {
 			return nil, fmt.Errorf("read the client certificate: %w", err)
@@ -36,10 +36,4 @@ func LoadTLS(caFile, certFile, keyFile string) (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
-}
-
-// readPEM drops a byte order mark, which would hide the first block.
-func readPEM(file string) ([]byte, error) {
-	data, err := os.ReadFile(file)
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
 }

@@ -22,8 +22,8 @@ func changeable(action deltafile.Action, sinks []string) *conditions {
 	return w
 }
 
-// Affected returns the files of a query that action would change, oldest first.
-func (c *Catalog) Affected(ctx context.Context, action deltafile.Action, q Query) ([]int64, error) {
+// affected selects columns of those files of a query that action would change, oldest first.
+func (c *Catalog) affected(ctx context.Context, action deltafile.Action, q Query, columns string) result {
 	q.OldestFirst = true
 	where := c.conditions(&q)
 	switch action {
@@ -33,7 +33,12 @@ func (c *Catalog) Affected(ctx context.Context, action deltafile.Action, q Query
 		deliveries := changeable(action, q.Filter.Sinks)
 		where.add("f.stage IN ('IN_FLIGHT', 'ERROR') AND "+hasDelivery(deliveries), deliveries.args...)
 	}
-	files, err := c.page(ctx, &q, `SELECT f.seq FROM files f WHERE `+where.String()+` ORDER BY f.seq LIMIT ?`, append(where.args, q.Limit)).numbers()
+	return c.page(ctx, &q, `SELECT `+columns+` FROM files f WHERE `+where.String()+` ORDER BY f.seq LIMIT ?`, append(where.args, q.Limit))
+}
+
+// Affected returns the files of a query that action would change, oldest first.
+func (c *Catalog) Affected(ctx context.Context, action deltafile.Action, q Query) ([]int64, error) {
+	files, err := c.affected(ctx, action, q, "f.seq").numbers()
 	if err != nil {
 		return nil, fmt.Errorf("find the files to %s: %w", action, err)
 	}

@@ -24,9 +24,7 @@ type Doomed struct {
 
 // Doom returns the files of a query, oldest first.
 func (c *Catalog) Doom(ctx context.Context, q Query) (doomed Doomed, err error) {
-	q.OldestFirst = true
-	where := c.conditions(&q)
-	err = c.page(ctx, &q, `SELECT f.seq, f.imported FROM files f WHERE `+where.String()+` ORDER BY f.seq LIMIT ?`, append(where.args, q.Limit))(func(row *sql.Rows) error {
+	err = c.affected(ctx, deltafile.Delete, q, "f.seq, f.imported")(func(row *sql.Rows) error {
 		var seq, imported int64
 		err := row.Scan(&seq, &imported)
 		if doomed.Files = append(doomed.Files, seq); imported != 0 {

@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/deltagate/deltagate/api/pemfile"
 )
 
 // reloadEvery is how often a handshake looks for changed files.
@@ -54,19 +55,13 @@ func (r *reloader) current(*tls.ClientHelloInfo) (*tls.Config, error) {
 	return r.config, nil
 }
 
-// readPEM drops a byte order mark, which would hide the first block.
-func readPEM(file string) ([]byte, error) {
-	data, err := os.ReadFile(file)
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
-}
-
 func (r *reloader) load() error {
-	cert, certErr := readPEM(r.files.Cert)
-	key, keyErr := readPEM(r.files.Key)
+	cert, certErr := pemfile.Read(r.files.Cert)
+	key, keyErr := pemfile.Read(r.files.Key)
 	var ca []byte
 	var caErr error
 	if r.files.ClientCA != "" {
-		ca, caErr = readPEM(r.files.ClientCA)
+		ca, caErr = pemfile.Read(r.files.ClientCA)
 	}
 	contents := [][]byte{cert, key, ca}
 	if r.config != nil && slices.EqualFunc(contents, r.contents, bytes.Equal) {

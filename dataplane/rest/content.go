@@ -12,6 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/deltagate/deltagate/api"
+	"github.com/deltagate/deltagate/dataplane/content"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/record"
 )
@@ -82,28 +83,14 @@ func (a *API) content(c *call, request *api.ContentRequest) error {
 }
 
 // serve sends bytes, or the one range of them that was asked for.
-func (c *call) serve(bytes io.ReadSeeker) error {
+func (c *call) serve(bytes content.SectionReader) error {
 	// Several ranges would be read by another goroutine, after the reply has begun.
 	if strings.Contains(c.request.Header.Get("Range"), ",") {
 		c.request.Header.Del("Range")
 	}
-	source := &watched{ReadSeeker: bytes}
+	source := &content.Watched{SectionReader: bytes} // ServeContent drops a failed read
 	http.ServeContent(c, c.request, "", time.Time{}, source)
-	return source.err
-}
-
-// watched remembers the error that http.ServeContent drops.
-type watched struct {
-	io.ReadSeeker
-	err error
-}
-
-func (w *watched) Read(p []byte) (int, error) {
-	n, err := w.ReadSeeker.Read(p)
-	if err != nil && err != io.EOF {
-		w.err = err
-	}
-	return n, err
+	return source.Err
 }
 
 func pick(file *record.File, request *api.ContentRequest) (*record.Content, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/egresssink"
 )
 
 const sinkFiles = "/api/v2/egress-sinks/{name}/files"
@@ -55,7 +56,11 @@ func (a *API) sinkFiles(c *call) error {
 		defer content.Close()
 		c.attach(path.Base(where), deltafile.OctetStream)
 		c.Header().Set("Etag", content.ETag)
-		return c.serve(content)
+		return c.serve(sinkContent{content})
 	}
 	return deltafile.Invalid.Errorf("the view %.40q is none of listing, content and entry", view)
 }
+
+type sinkContent struct{ *egresssink.Content }
+
+func (s sinkContent) Size() int64 { return s.Content.Size }
