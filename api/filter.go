@@ -24,15 +24,18 @@ type Filter struct {
 	// Sink is a sink's name, with or without its kind.
 	Sink string `json:"sink,omitempty"`
 	// ErrorCause is any part of an error's message.
-	ErrorCause   string            `json:"errorCause,omitempty"`
+	ErrorCause string `json:"errorCause,omitempty"`
+	// ExactCause is the whole first line of one, as an ErrorGroup has it. It may be empty.
+	ExactCause   *string           `json:"exactCause,omitempty"`
 	Acknowledged *bool             `json:"acknowledged,omitempty"`
+	Imported     *bool             `json:"imported,omitempty"`
 	Metadata     map[string]string `json:"metadata,omitempty"`
 	Annotations  map[string]string `json:"annotations,omitempty"`
 }
 
 var filterKeys = []string{
 	"dids", "dataSources", "createdAfter", "createdBefore", "name", "stage",
-	"sink", "errorCause", "acknowledged", "metadata", "annotations",
+	"sink", "errorCause", "exactCause", "acknowledged", "imported", "metadata", "annotations",
 }
 
 // UnmarshalJSON refuses an unknown key or an empty text, which would otherwise select every file.
@@ -45,7 +48,7 @@ func (f *Filter) UnmarshalJSON(data []byte) error {
 		if !slices.Contains(filterKeys, key) {
 			return fmt.Errorf("the filter has the unknown key %.100q; the keys are %s", key, strings.Join(filterKeys, ", "))
 		}
-		if string(fields[key]) == `""` {
+		if string(fields[key]) == `""` && key != "exactCause" {
 			return fmt.Errorf("the filter's %s is empty; leave it out to match any", key)
 		}
 	}

@@ -469,7 +469,9 @@ components:
         stage: {$ref: "#/components/schemas/Stage"}
         sink: {type: string, description: "A sink's name, with or without its kind."}
         errorCause: {type: string, description: "Any part of an error's message."}
+        exactCause: {type: string, description: "The whole first line of an error's message, as in the status's errorGroups."}
         acknowledged: {type: boolean}
+        imported: {type: boolean}
         metadata: {$ref: "#/components/schemas/Strings"}
         annotations: {$ref: "#/components/schemas/Strings"}
     DeltaFile:

@@ -20,6 +20,10 @@ type Status struct {
 // MaxErrorGroups is the most groups in a Status.
 const MaxErrorGroups = 200
 
+// OtherCauses is the Cause of a group that gathers a sink's remaining errors,
+// once there are too many causes to tell apart. No filter selects it.
+const OtherCauses = "(other causes)"
+
 // Histories are the periods for which a Status can hold samples.
 var Histories = []string{"10m", "1h", "24h"}
 
@@ -103,7 +107,7 @@ type ErrorGroup struct {
 	// Sink and SinkKind are empty for errors that came with imported records.
 	Sink     string `json:"sink,omitempty"`
 	SinkKind string `json:"sinkKind,omitempty"`
-	// Cause is the first line of their messages, and serves as a Filter's ErrorCause.
+	// Cause is the first line of their messages, and serves as a Filter's ExactCause, unless it is OtherCauses.
 	Cause  string `json:"cause"`
 	Count  int64  `json:"count"`
 	Oldest Time   `json:"oldest"`

@@ -48,11 +48,12 @@ func newFilterFlags(cmd *cobra.Command) *filterFlags {
 	})
 	f.condition("sink", "", "only files routed to this `sink`", setText(&f.Sink))
 	f.condition("error-cause", "", "only errors whose message holds this `text`", setText(&f.ErrorCause))
-	f.flags.BoolFunc("acknowledged", "only acknowledged errors; with =false, only files that are not", func(text string) error {
-		acknowledged, err := strconv.ParseBool(text)
-		f.Acknowledged = &acknowledged
-		return err
+	f.flags.Func("exact-cause", "only errors whose first line is this `cause`, as status shows it", func(text string) error {
+		f.ExactCause = &text
+		return nil
 	})
+	f.flags.BoolFunc("acknowledged", "only acknowledged errors; with =false, only files that are not", setBool(&f.Acknowledged))
+	f.flags.BoolFunc("imported", "only imported files; with =false, only files that are not", setBool(&f.Imported))
 	pairsFlag(f.flags, f.Metadata, "metadata", "m", "only files with this `KEY=VALUE` in their metadata; repeatable")
 	pairsFlag(f.flags, f.Annotations, "annotation", "a", "only files with this `KEY=VALUE` in their annotations; repeatable")
 	cmd.Flags().AddFlagSet(f.flags)
@@ -76,6 +77,14 @@ func setText(field *string) func(string) error {
 	}
 }
 
+func setBool(field **bool) func(string) error {
+	return func(text string) error {
+		value, err := strconv.ParseBool(text)
+		*field = &value
+		return err
+	}
+}
+
 func setTime(field *time.Time) func(string) error {
 	return func(text string) (err error) {
 		*field, err = argument.Time(text, time.Now())
@@ -95,5 +104,5 @@ func (f *filterFlags) complete(cmd *cobra.Command, server *clientFlags) {
 	completeFlags(cmd, server.completeSinks(), "sink")
 	completeFlags(cmd, words(f.stage.allowed...), "stage")
 	completeFlags(cmd, words("15m", "1h", "1d", "7d"), "created-after", "created-before")
-	completeFlags(cmd, cobra.NoFileCompletions, "name", "error-cause", "metadata", "annotation")
+	completeFlags(cmd, cobra.NoFileCompletions, "name", "error-cause", "exact-cause", "metadata", "annotation")
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -132,7 +133,7 @@ func (c *Catalog) conditions(q *Query) *conditions {
 	w.add("f.seq BETWEEN ? AND ?", int64(first), int64(last))
 	addIn(w, "f.did", f.DIDs, func(did uuid.UUID) any { return did[:] })
 	source := "f.data_source"
-	if f.DIDs != nil || f.Stage == deltafile.Error || f.ErrorCause != "" {
+	if f.DIDs != nil || f.Stage == deltafile.Error || f.ErrorCause != "" || f.ExactCause != nil {
 		source += " || ''" // keeps the planner on the index that selects far fewer
 	}
 	addIn(w, source, f.Scope.Narrow(f.DataSources), func(name string) any { return name })
@@ -148,15 +149,13 @@ func (c *Catalog) conditions(q *Query) *conditions {
 	} else if f.Stage != "" && f.Sinks == nil {
 		w.add("f.stage = ?", string(f.Stage))
 	}
-	if f.Acknowledged != nil {
-		w.add("f.acknowledged " + map[bool]string{false: "= 0", true: "<> 0"}[*f.Acknowledged])
-	}
+	addIsSet(w, "f.acknowledged", f.Acknowledged)
+	addIsSet(w, "f.imported", f.Imported)
 	for column, entries := range map[string]map[string]string{"f.metadata": f.Metadata, "f.annotations": f.Annotations} {
 		for key, value := range entries {
 			w.add(dialect.Position(column, "?")+" > 0", deltafile.PairsEntry(key, value))
 		}
 	}
-	toSinks := atSinks(f.Sinks)
 	if f.Sinks != nil {
 		// With a sink, the stage asked for is that of the delivery to it.
 		delivery := atSinks(f.Sinks)
@@ -169,10 +168,31 @@ func (c *Catalog) conditions(q *Query) *conditions {
 		w.add(hasDelivery(delivery), delivery.args...)
 	}
 	if f.ErrorCause != "" {
-		w.add(`f.stage = 'ERROR' AND (
-			EXISTS (SELECT 1 FROM deliveries d WHERE d.file = f.seq AND d.state = 'ERROR' AND `+toSinks.String()+` AND `+dialect.Position("lower(d.last_error)", "lower(?)")+` > 0) OR
-			EXISTS (SELECT 1 FROM imports i WHERE i.file = f.seq AND `+dialect.Position("lower(i.error_cause)", "lower(?)")+` > 0))`,
-			append(toSinks.args, f.ErrorCause, f.ErrorCause)...)
+		addError(w, f.Sinks, "error_cause", func(message string) string {
+			return dialect.Position("lower("+message+")", "lower(?)") + " > 0"
+		}, f.ErrorCause)
+	}
+	if f.ExactCause != nil {
+		// An imported message is cut as CountErrors cuts it.
+		addError(w, f.Sinks, "substr(error_cause, 1, 1024)", func(message string) string {
+			return dialect.Position(message+" || ?", "?") + " = 1"
+		}, "\n", *f.ExactCause+"\n")
 	}
 	return w
+}
+
+// addIsSet requires that a column of times has one, or has none, unless wanted is nil.
+func addIsSet(w *conditions, column string, wanted *bool) {
+	if wanted != nil {
+		w.add(column + map[bool]string{false: " = 0", true: " <> 0"}[*wanted])
+	}
+}
+
+// addError requires an error, at one of sinks or imported, whose message meets a condition with these args.
+func addError(w *conditions, sinks []string, importedMessage string, meets func(message string) string, args ...any) {
+	toSinks := atSinks(sinks)
+	w.add(`f.stage = 'ERROR' AND (
+		EXISTS (SELECT 1 FROM deliveries WHERE file = f.seq AND state = 'ERROR' AND `+toSinks.String()+` AND `+meets("last_error")+`) OR
+		EXISTS (SELECT 1 FROM imports WHERE file = f.seq AND `+meets(importedMessage)+`))`,
+		slices.Concat(toSinks.args, args, args)...)
 }

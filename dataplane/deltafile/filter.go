@@ -16,15 +16,16 @@ type Filter struct {
 	Name                        string
 	Stage                       Stage
 	// Sinks holds names with their kinds.
-	Sinks                 []string
-	ErrorCause            string
-	Acknowledged          *bool
-	Metadata, Annotations map[string]string
+	Sinks                  []string
+	ErrorCause             string
+	ExactCause             *string
+	Acknowledged, Imported *bool
+	Metadata, Annotations  map[string]string
 }
 
 // IsEmpty reports whether the caller has set no condition.
 func (f *Filter) IsEmpty() bool {
 	return f.DIDs == nil && f.DataSources == nil && f.CreatedAfter.IsZero() && f.CreatedBefore.IsZero() &&
-		f.Name == "" && f.Stage == "" && f.Sinks == nil && f.ErrorCause == "" && f.Acknowledged == nil &&
-		len(f.Metadata) == 0 && len(f.Annotations) == 0
+		f.Name == "" && f.Stage == "" && f.Sinks == nil && f.ErrorCause == "" && f.ExactCause == nil &&
+		f.Acknowledged == nil && f.Imported == nil && len(f.Metadata) == 0 && len(f.Annotations) == 0
 }

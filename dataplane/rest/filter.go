@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,8 +21,8 @@ const (
 func parseFilter(f api.Filter, scope deltafile.Scope) (deltafile.Filter, error) {
 	filter := deltafile.Filter{
 		Scope: scope, DataSources: f.DataSources, CreatedAfter: f.CreatedAfter, CreatedBefore: f.CreatedBefore,
-		Name: f.Name, Stage: deltafile.Stage(strings.ToUpper(f.Stage)), ErrorCause: f.ErrorCause,
-		Acknowledged: f.Acknowledged, Metadata: f.Metadata, Annotations: f.Annotations,
+		Name: f.Name, Stage: deltafile.Stage(strings.ToUpper(f.Stage)), ErrorCause: f.ErrorCause, ExactCause: f.ExactCause,
+		Acknowledged: f.Acknowledged, Imported: f.Imported, Metadata: f.Metadata, Annotations: f.Annotations,
 	}
 	switch {
 	case len(f.DIDs) > maxFilterList || len(f.DataSources) > maxFilterList:
@@ -45,7 +46,7 @@ func parseFilter(f api.Filter, scope deltafile.Scope) (deltafile.Filter, error) 
 			return filter, err
 		}
 	}
-	for _, text := range append([]string{f.Name, f.Sink, f.ErrorCause}, f.DataSources...) {
+	for _, text := range append([]string{f.Name, f.Sink, f.ErrorCause, *cmp.Or(f.ExactCause, new(""))}, f.DataSources...) {
 		if err := deltafile.CheckName("filter's value", text); err != nil {
 			return filter, err
 		}

@@ -27,7 +27,7 @@ type action struct {
 
 var allActions = []action{
 	{client.Resume, "Resume", "Resumed", "Their failed and waiting deliveries are tried again now.",
-		"files with a failed or waiting delivery", false, bundle.DeltaFileResume},
+		"files with a failed or waiting delivery (a route whose condition failed takes a replay)", false, bundle.DeltaFileResume},
 	{client.Acknowledge, "Acknowledge", "Acknowledged", "All of their errors are marked as dealt with. The files stay, and can still be resumed.",
 		"files with an error that is not acknowledged", false, bundle.DeltaFileAcknowledge},
 	{client.Replay, "Replay", "Replayed", "Each is stored again under a new DID and delivered afresh, also to sinks that have it.",
@@ -54,7 +54,7 @@ type order struct {
 	chosen           selection
 	To, Reason, Back string
 
-	Counted api.ActionResult
+	Counted *api.ActionResult
 	// Pinned is the selection as it was counted, as a query.
 	Pinned string
 	// Conditions is the filter as it was asked for.
@@ -71,7 +71,7 @@ func readOrder(form, conditions url.Values) (*order, error) {
 		return nil, refuse(http.StatusBadRequest, "there is no action %.40q", form.Get("action"))
 	}
 	chosen, err := parseSelection(conditions, orderKeys...)
-	if err == nil && chosen.isEmpty() {
+	if err == nil && len(chosen.query()) == 0 {
 		err = refuse(http.StatusBadRequest, "check some files or set a filter, to say which files to %s", allActions[i].Name)
 	}
 	return &order{
@@ -92,13 +92,16 @@ func confirm(v *visit) error {
 // ones are left alone: by DID if they fit on a page, and else by the newest one's time.
 func (o *order) ask(v *visit, status int) error {
 	const sampleSize = 5
-	found, err := o.chosen.search(v, api.MaxSearchLimit, "")
+	found, err := v.api.Search(v.ctx, api.SearchRequest{Filter: o.chosen.Filter, Limit: api.MaxSearchLimit})
 	if err != nil {
 		return err
 	}
 	if found.Cursor == "" {
-		o.chosen.DIDs, o.chosen.Group = didsOf(found.DeltaFiles), false
-	} else {
+		o.chosen.DIDs = []string{} // nil would match every file
+		for _, file := range found.DeltaFiles {
+			o.chosen.DIDs = append(o.chosen.DIDs, file.DID)
+		}
+	} else if len(found.DeltaFiles) > 0 {
 		o.chosen.CreatedBefore = found.DeltaFiles[0].Created.Add(time.Millisecond)
 	}
 	if o.Counted, err = o.run(v, true); err != nil {
@@ -107,27 +110,14 @@ func (o *order) ask(v *visit, status int) error {
 	o.Pinned = o.chosen.query().Encode()
 	o.Sample, o.More = found.DeltaFiles[:min(sampleSize, len(found.DeltaFiles))], len(found.DeltaFiles) > sampleSize || found.Cursor != ""
 	o.Conditions.Del("dids")
-	o.Conditions.Del("group")
 	if o.Name == client.Replay {
 		o.Sinks = v.choices().Sinks
 	}
 	return render(v, status, frame{Template: "confirm", Title: o.Verb + " files", Section: "/files"}, o)
 }
 
-func (o *order) run(v *visit, dry bool) (total api.ActionResult, _ error) {
-	for filter, err := range o.chosen.filters(v) {
-		var result *api.ActionResult
-		if err == nil {
-			result, err = v.api.Act(v.ctx, o.Name, api.ActionRequest{Filter: filter, DryRun: dry, Reason: o.Reason, To: api.SinkName(o.To)})
-		}
-		if err != nil {
-			return total, err
-		}
-		total.Count += result.Count
-		total.Undelivered += result.Undelivered
-		total.Skipped += result.Skipped
-	}
-	return total, nil
+func (o *order) run(v *visit, dry bool) (*api.ActionResult, error) {
+	return v.api.Act(v.ctx, o.Name, api.ActionRequest{Filter: o.chosen.Filter, DryRun: dry, Reason: o.Reason, To: api.SinkName(o.To)})
 }
 
 func carryOut(v *visit) error {

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -92,6 +93,33 @@ func TestAGroupOfErrorsIsActedOnAlone(t *testing.T) {
 	if left, others := v.count(client.Acknowledge, open), v.count(client.Acknowledge, api.Filter{DIDs: dids[3:]}); left != 2+7+8 || others != 2 {
 		t.Errorf("%d errors are left, %d of them at the sinks", left, others)
 	}
+}
+
+func TestEveryGroupFindsJustItsFiles(t *testing.T) {
+	v := start(t, servertest.Default())
+	long := strings.Repeat("é", 1024)
+	causes := []string{"broken", "", " ", "broken\r\nat line 1", `"broken"`, long + "and more", long[2:]}
+	for i, cause := range causes {
+		v.importErrors(2+i, 1, cause)
+	}
+	for i := range causes {
+		size := strconv.Itoa(2 + i)
+		v.get(v.groupLink(size, "Acknowledge")).want(http.StatusOK, "Acknowledge "+size+" files?")
+		// The list passes its filter on in a form, where a browser changes line ends.
+		form := v.get(strings.Replace(v.groupLink(size, "Export"), "/export", "", 1)).want(http.StatusOK, size+" files, newest first").form()
+		v.get("/files/confirm?action=delete&"+strings.ReplaceAll(form.Encode(), "%0D", "%0D%0A")).want(http.StatusOK, "Delete "+size+" files?")
+	}
+}
+
+func TestOtherCausesOfferNoActionThatWouldMissThem(t *testing.T) {
+	v := start(t, servertest.Default())
+	v.importErrors(3, 1, api.OtherCauses)
+	body := v.get("/errors").want(http.StatusOK, "3 Other causes").body
+	if strings.Contains(body, "/files/confirm") {
+		t.Errorf("the page offers an action:\n%s", body)
+	}
+	all := regexp.MustCompile(`href="([^"]*)">Show all<`).FindStringSubmatch(body)
+	v.get(html.UnescapeString(all[1])).want(http.StatusOK, "3 files, newest first")
 }
 
 func TestALargeActionCoversNoMoreThanWasCounted(t *testing.T) {

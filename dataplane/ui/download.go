@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"archive/tar"
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
@@ -10,25 +9,30 @@ import (
 	"net/url"
 
 	"github.com/deltagate/deltagate/api"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-// open calls the API for a reply that goes on to the browser as it is. The caller closes it.
-func (v *visit) open(method, path string, body []byte) (*http.Response, error) {
+// download calls the API, and passes its reply on to the browser.
+func (v *visit) download(method, path string, body []byte) error {
 	request, err := http.NewRequestWithContext(v.ctx, method, apiURL+"/api/v2"+path, bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if method == http.MethodGet {
-		request.Header["Range"], request.Header["If-Range"] = v.request.Header["Range"], v.request.Header["If-Range"]
-	}
+	request.Header["Range"], request.Header["If-Range"] = v.request.Header["Range"], v.request.Header["If-Range"]
 	response, err := v.transport.RoundTrip(request)
-	if err != nil || response.StatusCode < http.StatusBadRequest {
-		return response, err
+	if err != nil {
+		return err
 	}
 	defer response.Body.Close()
-	failure := api.Failure{Error: http.StatusText(response.StatusCode)}
-	_ = json.NewDecoder(response.Body).Decode(&failure) // the status stands without its reason
-	return nil, refuse(response.StatusCode, "%s", failure.Error)
+	if response.StatusCode >= http.StatusBadRequest {
+		failure := api.Failure{Error: http.StatusText(response.StatusCode)}
+		_ = json.NewDecoder(response.Body).Decode(&failure) // the status stands without its reason
+		return refuse(response.StatusCode, "%s", failure.Error)
+	}
+	v.beginDownload(response)
+	_, err = io.Copy(v.out, response.Body)
+	breakOff(err)
+	return nil
 }
 
 // beginDownload gives the bytes no type, so that not even our own pages could load them as a script or a style.
@@ -37,10 +41,7 @@ func (v *visit) beginDownload(from *http.Response) {
 	for _, name := range []string{"Content-Disposition", "Content-Length", "Content-Range", "Accept-Ranges", "Last-Modified"} {
 		header[name] = from.Header[name]
 	}
-	if header.Get("Content-Disposition") == "" {
-		header.Set("Content-Disposition", "attachment")
-	}
-	header.Set("Content-Type", "application/octet-stream")
+	header.Set("Content-Type", deltafile.OctetStream)
 	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	v.out.WriteHeader(from.StatusCode)
 }
@@ -52,24 +53,12 @@ func breakOff(err error) {
 	}
 }
 
-func (v *visit) download(path string) error {
-	response, err := v.open(http.MethodGet, path, nil)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	v.beginDownload(response)
-	_, err = io.Copy(v.out, response.Body)
-	breakOff(err)
-	return nil
-}
-
 func downloadFile(v *visit) error {
 	which, err := json.Marshal(contentAt(v.request.PathValue("did"), v.request.URL.Query()))
 	if err != nil {
 		return err
 	}
-	return v.download("/content?content=" + url.QueryEscape(base64.StdEncoding.EncodeToString(which)))
+	return v.download(http.MethodGet, "/content?content="+url.QueryEscape(base64.StdEncoding.EncodeToString(which)), nil)
 }
 
 func downloadRecord(v *visit) error {
@@ -82,8 +71,7 @@ func downloadRecord(v *visit) error {
 	return nil
 }
 
-// exportFiles takes no link from elsewhere, which could fill the visitor's disk.
-var exportFiles = ownSite(func(v *visit) error {
+func exportFiles(v *visit) error {
 	if err := v.readForm(); err != nil {
 		return err
 	}
@@ -91,51 +79,9 @@ var exportFiles = ownSite(func(v *visit) error {
 	if err != nil {
 		return err
 	}
-	// A group of errors takes several exports, whose entries are joined into one archive.
-	var archive *tar.Writer
-	for filter, err := range chosen.filters(v) {
-		if err == nil {
-			err = v.exportPart(filter, &archive)
-		}
-		if err != nil && archive == nil {
-			return err
-		}
-		breakOff(err)
-	}
-	breakOff(archive.Close())
-	return nil
-})
-
-// exportPart adds the files that match filter to an archive, which it begins if it is nil.
-func (v *visit) exportPart(filter api.Filter, archive **tar.Writer) error {
-	request, err := json.Marshal(api.ExportRequest{Filter: filter})
+	request, err := json.Marshal(api.ExportRequest{Filter: chosen.Filter})
 	if err != nil {
 		return err
 	}
-	response, err := v.open(http.MethodPost, "/deltafile/export/deltaFiles", request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if *archive == nil {
-		v.beginDownload(response)
-		*archive = tar.NewWriter(v.out)
-	}
-	entries, buffer := tar.NewReader(response.Body), make([]byte, 64<<10)
-	for {
-		header, err := entries.Next()
-		if err == io.EOF {
-			_, err = io.Copy(io.Discard, response.Body)
-			return err
-		}
-		if err == nil {
-			err = (*archive).WriteHeader(header)
-		}
-		if err == nil {
-			_, err = io.CopyBuffer(*archive, entries, buffer)
-		}
-		if err != nil {
-			return err
-		}
-	}
+	return v.download(http.MethodPost, "/deltafile/export/deltaFiles", request)
 }

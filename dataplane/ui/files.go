@@ -18,10 +18,12 @@ type filesPage struct {
 	Form    url.Values
 	Stages  []string
 	Problem string
-	// These fields show what was understood, however it was spelled.
-	Stage, Acknowledged, DIDs string
+	// Understood is the filter in its one spelling, by which a menu finds its choice.
+	Understood url.Values
+	// DIDs joins all that the address has, for one field.
+	DIDs string
 	// Advanced is set if the filter uses a field that is folded away at first.
-	Advanced, Filtered, Group bool
+	Advanced, Filtered bool
 
 	Files         []api.DeltaFile
 	Actions       []action
@@ -51,8 +53,7 @@ func listFiles(v *visit) error {
 	}
 
 	chosen, err := parseSelection(form)
-	page.Stage, page.Group, page.Filtered = chosen.Stage, chosen.Group, len(form) > 0
-	page.Acknowledged, page.DIDs = chosen.query().Get("acknowledged"), strings.Join(form["dids"], ",")
+	page.Understood, page.DIDs, page.Filtered = chosen.query(), strings.Join(form["dids"], ","), len(form) > 0
 	found := &api.SearchResult{}
 	if err == nil {
 		if dids, notDID := argument.DIDs(chosen.Name); notDID == nil && len(form) == 1 {
@@ -60,7 +61,7 @@ func listFiles(v *visit) error {
 				return v.redirect("/files/"+dids[0], "")
 			}
 		}
-		found, err = chosen.search(v, filesPerPage, cursor)
+		found, err = v.api.Search(v.ctx, api.SearchRequest{Filter: chosen.Filter, Limit: filesPerPage, Cursor: cursor})
 	}
 	status := http.StatusOK
 	if err != nil {

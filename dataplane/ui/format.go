@@ -35,7 +35,7 @@ func functions() template.FuncMap {
 		"flat":      strings.NewReplacer("\r\n", " · ", "\n", " · ").Replace,
 		"firstLine": firstLine, "jsonText": jsonText, "flowCells": newFlowCells,
 		"sinkName": func(ref string) string { return bundle.ParseSinkRef(ref).Name },
-		"sentence": sentence, "word": word, "lower": strings.ToLower,
+		"sentence": sentence, "word": word, "lower": strings.ToLower, "trim": strings.TrimSpace,
 		"size": terminal.Size, "files": terminal.Files, "number": humanize.Comma, "count": count, "rate": rate,
 		"byteRate": func(bytes float64) string { return terminal.Size(int64(bytes)) + "/s" },
 		"age":      func(t api.Time) string { return span(time.Since(t.Time)) },

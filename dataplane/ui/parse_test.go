@@ -12,7 +12,9 @@ import (
 
 // A selection passes through an address between its count and its action, and must not widen on the way.
 func FuzzASelectionSurvivesItsAddress(f *testing.F) {
-	f.Add("name=+a*&dataSources=x&dataSources=y,z&metadata=k%3Da%3Db&annotations=a%3D&acknowledged=F&group=1&stage=error")
+	f.Add("name=+a*&dataSources=x&dataSources=y,z&metadata=k%3Da%3Db&annotations=a%3D&acknowledged=F&imported=1&stage=error")
+	f.Add(`exactCause=""`)
+	f.Add("exactCause=+%22a%0D")
 	f.Add("dids=,&createdAfter=2h&createdBefore=2026-01-31+23:59&sink=DataSink/a&errorCause=a%0D")
 	f.Add("createdBefore=0001-01-01")
 	f.Add("dids=01A0B3C2-7e51-7d0c-9f5e-3c1d2b6a8e40&pick=")

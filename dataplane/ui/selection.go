@@ -1,10 +1,7 @@
 package ui
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"iter"
 	"maps"
 	"net/http"
 	"net/url"
@@ -16,16 +13,10 @@ import (
 
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/cli/argument"
-	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
 // selection is the files that an address names.
-type selection struct {
-	api.Filter
-	// Group narrows the filter to one group of errors. The filter alone would
-	// also take a cause that merely contains the group's, or is another sink's.
-	Group bool
-}
+type selection struct{ api.Filter }
 
 // parseSelection reads parameters that are named as the filter's keys. Apart
 // from others, an unknown one is an error: ignored, it would widen an action.
@@ -72,19 +63,31 @@ func (s *selection) set(key, value string) (err error) {
 		s.Sink = trimmed
 	case "errorCause":
 		s.ErrorCause = value
+	case "exactCause":
+		if unquoted, err := strconv.Unquote(trimmed); err == nil {
+			value = unquoted
+		}
+		s.ExactCause = &value
 	case "acknowledged":
-		s.Acknowledged = new(bool)
-		*s.Acknowledged, err = strconv.ParseBool(trimmed)
+		s.Acknowledged, err = parseBool(trimmed)
+	case "imported":
+		s.Imported, err = parseBool(trimmed)
 	case "metadata":
 		err = addPair(&s.Metadata, value)
 	case "annotations":
 		err = addPair(&s.Annotations, value)
-	case "group":
-		s.Group, err = strconv.ParseBool(trimmed)
 	default:
 		err = errors.New("there is no such condition")
 	}
 	return err
+}
+
+func parseBool(text string) (*bool, error) {
+	value, err := strconv.ParseBool(text)
+	if err != nil {
+		return nil, errors.New("use true or false")
+	}
+	return &value, nil
 }
 
 func addPair(pairs *map[string]string, text string) error {
@@ -115,11 +118,14 @@ func (s selection) query() url.Values {
 			query.Add(name, key+"="+pairs[key])
 		}
 	}
-	if s.Acknowledged != nil {
-		query.Set("acknowledged", strconv.FormatBool(*s.Acknowledged))
+	for key, value := range map[string]*bool{"acknowledged": s.Acknowledged, "imported": s.Imported} {
+		if value != nil {
+			query.Set(key, strconv.FormatBool(*value))
+		}
 	}
-	if s.Group {
-		query.Set("group", "true")
+	if s.ExactCause != nil {
+		// Quoted, a cause that is blank or ends in a carriage return survives a form.
+		query.Set("exactCause", strconv.Quote(*s.ExactCause))
 	}
 	return filled(query)
 }
@@ -135,73 +141,4 @@ func filled(query url.Values) url.Values {
 		}
 	}
 	return kept
-}
-
-func (s selection) isEmpty() bool {
-	s.Group = false
-	return len(s.query()) == 0
-}
-
-func groupSelection(group api.ErrorGroup) selection {
-	s := selection{Group: true, Filter: api.Filter{Stage: string(deltafile.Error), Acknowledged: new(false), ErrorCause: group.Cause}}
-	if group.Sink != "" {
-		s.Sink = group.SinkKind + "/" + group.Sink
-	}
-	return s
-}
-
-// excludes reports whether a file that the filter found lies outside the group.
-func (s selection) excludes(file api.DeltaFile) bool {
-	if !s.Group {
-		return false
-	}
-	if s.Sink == "" {
-		// The status groups imported errors by their first 1,024 characters.
-		return file.Imported.IsZero() || fmt.Sprintf("%.1024s", firstLine(file.ErrorCause)) != s.ErrorCause
-	}
-	return !slices.ContainsFunc(file.Deliveries, func(d api.Delivery) bool {
-		return d.State == string(deltafile.Error) && d.SinkKind+"/"+d.Sink == s.Sink && firstLine(d.LastError) == s.ErrorCause
-	})
-}
-
-// search returns the next page that is not empty, or the last.
-func (s selection) search(v *visit, limit int, cursor string) (*api.SearchResult, error) {
-	for {
-		page, err := v.api.Search(v.ctx, api.SearchRequest{Filter: s.Filter, Limit: limit, Cursor: cursor})
-		if err != nil {
-			return nil, err
-		}
-		page.DeltaFiles = slices.DeleteFunc(page.DeltaFiles, s.excludes)
-		if cursor = page.Cursor; cursor == "" || len(page.DeltaFiles) > 0 {
-			return page, nil
-		}
-	}
-}
-
-// filters yields filters that between them match just the selection. An error is the last thing it yields.
-func (s selection) filters(v *visit) iter.Seq2[api.Filter, error] {
-	return func(yield func(api.Filter, error) bool) {
-		if !s.Group {
-			yield(s.Filter, nil)
-			return
-		}
-		for cursor := ""; ; {
-			page, err := s.search(v, api.MaxSearchLimit, cursor)
-			part := s.Filter
-			part.DIDs = didsOf(cmp.Or(page, &api.SearchResult{}).DeltaFiles)
-			if !yield(part, err) || err != nil || page.Cursor == "" {
-				return
-			}
-			cursor = page.Cursor
-		}
-	}
-}
-
-// didsOf never returns nil, which in a filter would match every file.
-func didsOf(files []api.DeltaFile) []string {
-	dids := make([]string, len(files))
-	for i, file := range files {
-		dids[i] = file.DID
-	}
-	return dids
 }

@@ -51,7 +51,7 @@ type sinkPage struct {
 func browseSink(v *visit) error {
 	sink, name := v.request.PathValue("name"), strings.Trim(v.request.PathValue("path"), "/")
 	if v.request.URL.Query().Has("download") {
-		return v.download("/egress-sinks/" + url.PathEscape(sink) + "/files/" + escapePath(name) + "?view=content")
+		return v.download(http.MethodGet, "/egress-sinks/"+url.PathEscape(sink)+"/files/"+escapePath(name)+"?view=content", nil)
 	}
 	if wanted := v.request.URL.Query().Get("open"); wanted != "" {
 		return v.redirect(sinkAddress(sink, name, wanted), "")

@@ -47,7 +47,7 @@ func (u *UI) Handler() http.Handler {
 		"GET /upload":                   forSenders(inTurn(uploadForm)),
 		"POST /upload":                  forSenders(upload),
 		"GET /files":                    inTurn(listFiles),
-		"GET /files/export":             exportFiles,
+		"GET /files/export":             ownSite(exportFiles), // a link from elsewhere could fill the visitor's disk
 		"GET /files/confirm":            inTurn(confirm),
 		"POST /files/confirm":           inTurn(carryOut),
 		"GET /files/{did}":              inTurn(showFile),

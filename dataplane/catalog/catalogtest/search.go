@@ -31,7 +31,7 @@ func filters(f *fixture) {
 	a.Seq += 500 * deltafile.SeqTick // half a millisecond that is never shown
 	b.DataSource, d.Stage, d.Imported, d.Acknowledged = "logs", deltafile.Error, epoch, epoch
 	f.insert(a, b, c)
-	f.settle(a, 0, deltafile.Error, "HTTP 400: Bad 100%")
+	f.settle(a, 0, deltafile.Error, "HTTP 400: Bad 100%\nthe reply")
 	f.update(func(tx *catalog.Tx) error {
 		_, err := tx.InsertImported(*d, &deltafile.Import{Record: []byte("{}"), ErrorCause: "HTTP 503"})
 		return err
@@ -69,6 +69,15 @@ func filters(f *fixture) {
 		{filter{Sinks: []string{"x", "y"}, Stage: deltafile.Error}, "a.csv"},
 		{filter{ErrorCause: "http"}, "a.csv imported"},
 		{filter{ErrorCause: "%"}, "a.csv"},
+		{filter{ExactCause: new("HTTP 400: Bad 100%")}, "a.csv"},
+		{filter{ExactCause: new("HTTP 400: Bad 100%"), Sinks: []string{"z"}}, ""},
+		{filter{ExactCause: new("HTTP 400")}, ""},
+		{filter{ExactCause: new("the reply")}, ""},
+		{filter{ExactCause: new("HTTP 503")}, "imported"},
+		{filter{ExactCause: new("http 503")}, ""},
+		{filter{ExactCause: new("")}, ""},
+		{filter{Imported: new(true)}, "imported"},
+		{filter{Imported: new(false), Stage: deltafile.Error}, "a.csv"},
 		{filter{Acknowledged: new(true)}, "imported"},
 		{filter{Acknowledged: new(false), Stage: deltafile.Error}, "a.csv"},
 		{filter{Metadata: pairs{"env": "prod"}}, "a.csv"},
