@@ -38,7 +38,7 @@ func (v *visit) download(method, path string, body []byte) error {
 // beginDownload gives the bytes no type, so that not even our own pages could load them as a script or a style.
 func (v *visit) beginDownload(from *http.Response) {
 	header := v.out.Header()
-	for _, name := range []string{"Content-Disposition", "Content-Length", "Content-Range", "Accept-Ranges", "Last-Modified"} {
+	for _, name := range []string{"Content-Disposition", "Content-Length", "Content-Range", "Accept-Ranges", "Etag"} {
 		header[name] = from.Header[name]
 	}
 	header.Set("Content-Type", deltafile.OctetStream)

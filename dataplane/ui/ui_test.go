@@ -85,6 +85,7 @@ func TestContentIsShownAsItWasSaved(t *testing.T) {
 		v.store("\ufeff[1,\r\n2]"):                                  "[ 1, 2 ]",
 		v.store("caf\xe9\r\nnoir"):                                  "café noir",
 		v.store("\x00\x01<b>"):                                      "00000000 00 01 3c 62 3e ..<b>",
+		v.store("BMI,name\n22,Zoë"):                                 "BMI,name 22,Zoë",
 		v.store(""):                                                 "This file is empty.",
 		long + "?offset=1+MiB":                                      "the end Bytes 1,048,576 to 1,048,583",
 		long + "?offset=99999999":                                   "the end",
@@ -95,4 +96,21 @@ func TestContentIsShownAsItWasSaved(t *testing.T) {
 			t.Errorf("the page of %s has %d bytes", address, len(body))
 		}
 	}
+}
+
+func TestAResumedDownloadNeverJoinsTwoFilesOfOneName(t *testing.T) {
+	v := start(t, servertest.Default())
+	const download = "/sinks/egress-sink/default/a.txt?download"
+	deliver := func(content string) (got page) {
+		v.store(content)
+		servertest.Eventually(t, "the sink has "+content, func() bool {
+			got = v.get(download)
+			return got.body == content
+		})
+		return got
+	}
+	resume := v.with("Range", "bytes=4-").with("If-Range", deliver("the first").header.Get("Etag"))
+	resume.get(download).want(http.StatusPartialContent, "first")
+	deliver("its successor")
+	resume.get(download).want(http.StatusOK, "its successor")
 }

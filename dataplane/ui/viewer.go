@@ -1,12 +1,9 @@
 package ui
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,11 +12,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/deltagate/deltagate/api/client"
 	"github.com/deltagate/deltagate/cli/terminal"
-	"github.com/deltagate/deltagate/dataplane/httpserve"
 )
 
 const (
@@ -28,8 +23,6 @@ const (
 	// JSON and images are shown only whole.
 	maxJSONBytes  = 256 << 10
 	maxImageBytes = 32 << 20
-	// maxJSONDepth keeps indentation from growing with the square of the size.
-	maxJSONDepth = 32
 )
 
 // viewer shows a window of some content.
@@ -83,10 +76,10 @@ func (w *viewer) fill(mode, offset string) error {
 	if err != nil {
 		return err
 	}
-	mediaType, parameters, _ := mime.ParseMediaType(http.DetectContentType(data)) // it returns only valid types
+	mediaType, charset := sniff(data)
 	pretty := ""
 	if int64(len(data)) == w.Size {
-		pretty = indent(decode(data, parameters["charset"]))
+		pretty = indent(decode(data, charset))
 	}
 	modes := []string{"hex", "text"}
 	switch {
@@ -108,7 +101,7 @@ func (w *viewer) fill(mode, offset string) error {
 		w.Text = terminal.Lines(pretty)
 		return nil
 	}
-	return w.showWindow(data, offset, parameters["charset"])
+	return w.showWindow(data, offset, charset)
 }
 
 func (w *viewer) showWindow(head []byte, offset, charset string) error {
@@ -162,71 +155,6 @@ func parseOffset(text string) (uint64, error) {
 		return strconv.ParseUint(digits, 16, 64)
 	}
 	return humanize.ParseBytes(cmp.Or(text, "0"))
-}
-
-// wholeCharacters returns data[:length], with a UTF-8 character that straddles an edge given to the window where it starts.
-func wholeCharacters(data []byte, length int, midway bool, charset string) []byte {
-	boundary := func(at int) int {
-		for limit := min(at+utf8.UTFMax-1, len(data)); charset == "utf-8" && at < limit && !utf8.RuneStart(data[at]); {
-			at++
-		}
-		return at
-	}
-	if midway {
-		return data[boundary(0):boundary(length)]
-	}
-	return data[:boundary(length)]
-}
-
-func decode(data []byte, charset string) string {
-	if encoding, err := htmlindex.Get(charset); err == nil && charset != "utf-8" {
-		data, _ = encoding.NewDecoder().Bytes(data) // it replaces what it cannot read
-	}
-	return strings.TrimPrefix(httpserve.Text(string(data)), "\ufeff")
-}
-
-// indent returns a JSON object or array laid out, and "" for anything else.
-func indent(text string) string {
-	if text = strings.TrimSpace(text); !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
-		return ""
-	}
-	tokens := json.NewDecoder(strings.NewReader(text))
-	tokens.UseNumber()
-	for depth := 0; ; {
-		token, err := tokens.Token()
-		if err != nil {
-			break
-		}
-		switch token {
-		case json.Delim('{'), json.Delim('['):
-			if depth++; depth > maxJSONDepth {
-				return ""
-			}
-		case json.Delim('}'), json.Delim(']'):
-			depth--
-		}
-	}
-	var pretty bytes.Buffer
-	if json.Indent(&pretty, []byte(text), "", "  ") != nil {
-		return ""
-	}
-	return pretty.String()
-}
-
-// hexDump is as encoding/hex's, but counts from start.
-func hexDump(data []byte, start int64) string {
-	var dump strings.Builder
-	for row := range slices.Chunk(data, 16) {
-		printable := bytes.Clone(row)
-		for i, b := range row {
-			if b < ' ' || b > '~' {
-				printable[i] = '.'
-			}
-		}
-		fmt.Fprintf(&dump, "%08x  %-47s  %s\n", start, fmt.Sprintf("% x", row), printable)
-		start += int64(len(row))
-	}
-	return dump.String()
 }
 
 // Place returns the parameters that say which content is shown, for a form to pass on.
