@@ -64,14 +64,15 @@ func (a *API) content(c *call, request *api.ContentRequest) error {
 	if err != nil {
 		return err
 	}
-	if err := c.memory.Grow(int(min(picked.Len(), downloadWeight))); err != nil {
-		return err
-	}
 	reader := a.Store.NewReader(c.request.Context())
 	defer reader.Close()
 	bytes, err := file.Open(reader, picked.Segments)
 	if err == nil && request.Segment == nil {
 		bytes, err = narrow(bytes, request.Offset, request.Size)
+	}
+	if err == nil {
+		// Only now is the size known to be true: nothing checks those of a record without content.
+		err = c.memory.Grow(int(min(bytes.Size(), downloadWeight)))
 	}
 	if err != nil {
 		return err

@@ -46,7 +46,7 @@ type configuration struct {
 	replace context.CancelFunc
 }
 
-// New returns a service that expires nothing until it is configured.
+// New returns a service that must be configured before it runs.
 func New(files *store.Store, log *slog.Logger) *Service {
 	return &Service{store: files, log: log, expire: make(signal, 1), compact: make(signal, 1)}
 }
