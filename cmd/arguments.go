@@ -62,3 +62,16 @@ func needs(least, most int, what string) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+// refuseEmpty is for an unset shell variable, which would leave a server without its
+// Accounts, its TLS or its store, or have a sink listen on every interface.
+func refuseEmpty(flags *pflag.FlagSet) error {
+	for _, name := range []string{
+		"config", "bundle", "data-dir", "dir", "file", "listen", "database-url", "object-store-url", "tls-cert", "tls-key", "tls-client-ca", "audit-log",
+	} {
+		if flag := flags.Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+			return usagef("--%s is empty", name)
+		}
+	}
+	return nil
+}

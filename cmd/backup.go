@@ -13,34 +13,16 @@ import (
 	"github.com/deltagate/deltagate/dataplane/upkeep"
 )
 
-// withSteps runs work under a display of its progress.
-func withSteps[T any](work func(upkeep.Progress) (T, error)) (T, error) {
-	tuneMemory()
-	var steps terminal.Steps
-	defer steps.End()
-	return work(func(step string, total int64, unit upkeep.Unit) func(int64) {
-		return steps.Begin(step, total, unit == upkeep.Bytes)
-	})
-}
-
 func newBackup() *cobra.Command {
-	var dataDir, file string
-	var force bool
+	var dataDir string
+	var archive archiveFlags
 	cmd := &cobra.Command{
 		Use:     "backup",
 		Short:   "Copy an embedded store as it is at one instant, while its server runs",
 		Example: "  deltagate backup -f store.tar\n  kubectl exec deploy/deltagate -- deltagate backup > store.tar",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			var out *outfile.File
-			switch {
-			case file != "-":
-				out, err = outfile.Create(file, force)
-			case terminal.Is(os.Stdout):
-				err = usagef("a backup is not for a terminal; name a file with -f, or redirect the output")
-			default:
-				out, err = outfile.Stream(os.Stdout)
-			}
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			out, err := archive.open()
 			if err != nil {
 				return err
 			}
@@ -62,8 +44,7 @@ func newBackup() *cobra.Command {
 		},
 	}
 	registerDataDir(cmd.Flags(), &dataDir)
-	cmd.Flags().StringVarP(&file, "file", "f", "-", "`path` to write, gzipped if it ends in .gz or .tgz; - is standard output")
-	cmd.Flags().BoolVar(&force, "force", false, "replace the file if it exists")
+	archive.register(cmd.Flags())
 	return cmd
 }
 
@@ -102,21 +83,14 @@ func openBackup(name string) (_ io.ReadCloser, size int64, err error) {
 	}
 	if outfile.Gzipped(name) {
 		inflated, err := gzip.NewReader(file)
-		return inflated, 0, err
+		if err != nil {
+			return nil, 0, fmt.Errorf("read %s: %w", name, err)
+		}
+		return inflated, 0, nil
 	}
 	info, err := file.Stat()
 	if err != nil {
 		return nil, 0, err
 	}
 	return file, info.Size(), nil
-}
-
-func reportDamage(out io.Writer, damaged []upkeep.Damage) error {
-	for _, damage := range damaged {
-		fmt.Fprintf(out, "damaged  %s  %s\n", damage.DID, damage.Error)
-	}
-	if len(damaged) == 0 {
-		return nil
-	}
-	return partialError{fmt.Errorf("the content of %s is damaged; all else is sound", terminal.Files(len(damaged)))}
 }

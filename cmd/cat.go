@@ -58,10 +58,14 @@ func printContent(content *client.Content) error {
 	progress := terminal.NewProgress("Downloading", err == nil && info.Mode().IsRegular())
 	defer progress.End()
 	progress.Expect(content.Size)
-	source := io.TeeReader(content, progress)
-	if terminal.Is(os.Stdout) {
-		source = terminal.Harmless(source)
-	}
-	_, err = io.Copy(os.Stdout, source)
+	_, err = io.Copy(os.Stdout, printable(io.TeeReader(content, progress)))
 	return err
+}
+
+// printable leaves content as it is, unless standard output is a terminal.
+func printable(content io.Reader) io.Reader {
+	if terminal.Is(os.Stdout) {
+		return terminal.Harmless(content)
+	}
+	return content
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -13,16 +12,15 @@ import (
 
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/api/client"
-	"github.com/deltagate/deltagate/cli/outfile"
 	"github.com/deltagate/deltagate/cli/terminal"
 )
 
 type exportFlags struct {
-	file               string
-	force, all, errors bool
-	errorSelection     api.ExportErrorsRequest
-	filter             *filterFlags
-	format             *string
+	archive        archiveFlags
+	all, errors    bool
+	errorSelection api.ExportErrorsRequest
+	filter         *filterFlags
+	format         *string
 }
 
 func newExport() *cobra.Command {
@@ -36,8 +34,7 @@ func newExport() *cobra.Command {
 			"  deltagate export --errors --acknowledge --reason 'sent to support' -f errors.tar",
 	}
 	f, flags := &exportFlags{}, cmd.Flags()
-	flags.StringVarP(&f.file, "file", "f", "-", "`path` to write, gzipped if it ends in .gz or .tgz; - is standard output")
-	flags.BoolVar(&f.force, "force", false, "replace the file if it exists")
+	f.archive.register(flags)
 	flags.BoolVar(&f.all, "all", false, "export every file")
 	flags.BoolVar(&f.errors, "errors", false, "export unacknowledged errors, oldest first")
 	f.errorSelection.MaxCount = flags.Int("max-count", 100, "with --errors: at most this `number`")
@@ -67,10 +64,6 @@ func (f *exportFlags) check(flags *pflag.FlagSet, dids []string) error {
 		return usagef("--reason goes with --acknowledge")
 	case *f.errorSelection.MaxCount < 1:
 		return usagef("--max-count must be at least 1")
-	case f.file == "":
-		return usagef("--file is empty")
-	case f.toStdout() && terminal.Is(os.Stdout):
-		return usagef("an archive is not for a terminal; name a file with -f, or redirect the output")
 	}
 	return nil
 }
@@ -84,13 +77,15 @@ func (f *exportFlags) run(cmd *cobra.Command, c *client.Client, args []string) e
 		return err
 	}
 	// Before the request, since the server acknowledges what it has sent.
-	out, summary, err := f.open()
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%w; choose another name, or replace it with --force", err)
-	} else if err != nil {
+	out, err := f.archive.open()
+	if err != nil {
 		return err
 	}
 	defer out.Close()
+	summary := os.Stdout
+	if f.archive.toStdout() {
+		summary = os.Stderr
+	}
 
 	progress := terminal.NewProgress("Exporting", true)
 	done, err := f.export(cmd.Context(), c, dids, io.MultiWriter(out, progress))
@@ -115,16 +110,6 @@ func (f *exportFlags) run(cmd *cobra.Command, c *client.Client, args []string) e
 	return err
 }
 
-// open returns where the archive goes, and where the summary does.
-func (f *exportFlags) open() (out *outfile.File, summary io.Writer, err error) {
-	if f.toStdout() {
-		out, err = outfile.Stream(os.Stdout)
-		return out, os.Stderr, err
-	}
-	out, err = outfile.Create(f.file, f.force)
-	return out, os.Stdout, err
-}
-
 func (f *exportFlags) export(ctx context.Context, c *client.Client, dids []string, out io.Writer) (client.Exported, error) {
 	switch {
 	case f.errors:
@@ -136,5 +121,3 @@ func (f *exportFlags) export(ctx context.Context, c *client.Client, dids []strin
 	}
 	return c.ExportMatching(ctx, out, f.filter.Filter)
 }
-
-func (f *exportFlags) toStdout() bool { return f.file == "-" || f.file == "/dev/stdout" }

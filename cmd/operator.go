@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -62,10 +61,10 @@ func newOperator() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if options.Runtime.Image == "" {
-				return errors.New("--image is required: the deltagate image that the pods run")
+				return usagef("--image is required: the deltagate image that the pods run")
 			}
 			if !slices.Contains([]corev1.PullPolicy{corev1.PullIfNotPresent, corev1.PullAlways, corev1.PullNever}, options.Runtime.PullPolicy) {
-				return fmt.Errorf("--image-pull-policy %q: use IfNotPresent, Always or Never", options.Runtime.PullPolicy)
+				return usagef("--image-pull-policy %q: use IfNotPresent, Always or Never", options.Runtime.PullPolicy)
 			}
 			if fsGroup >= 0 {
 				options.Runtime.FSGroup = &fsGroup

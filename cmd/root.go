@@ -2,6 +2,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -57,7 +58,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return flagsFromEnv(cmd.Flags())
+			return cmp.Or(refuseEmpty(cmd.Flags()), flagsFromEnv(cmd.Flags()))
 		},
 	}
 	addGroup(root, "Run a server:", newSink(), newServe(), newOperator(), newValidate())

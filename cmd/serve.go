@@ -29,9 +29,6 @@ Without --config there is one data source, "default", whose files go to
 EGRESS_SINK_DROP_METADATA adjust that default.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := refuseEmpty(cmd.Flags()); err != nil {
-				return err
-			}
 			return serve(cmd.Context(), &flags, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}

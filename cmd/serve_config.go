@@ -3,7 +3,6 @@ package cmd
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/url"
 	"slices"
@@ -33,7 +32,7 @@ func (f *serveFlags) configuration(log *slog.Logger) (*bundle.Bundle, watchFunc,
 func (f *serveFlags) manifests(log *slog.Logger) (*bundle.Bundle, watchFunc, error) {
 	switch {
 	case f.config != "" && f.bundle != "":
-		return nil, nil, errors.New("give --config or --bundle, not both")
+		return nil, nil, usagef("give --config or --bundle, not both")
 	case f.config != "":
 		watcher, first, err := manifest.NewWatcher(f.config, log)
 		return first, watcher.Run, err
@@ -50,11 +49,11 @@ func (f *serveFlags) checkSinkURLs(config *bundle.Bundle) error {
 	for name, address := range f.sinkURLs {
 		switch parsed, err := url.Parse(address); {
 		case err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
-			return fmt.Errorf("--sink-url: the URL of %q must be like http://HOST:PORT", name)
+			return usagef("--sink-url: the URL of %q must be like http://HOST:PORT", name)
 		case !slices.ContainsFunc(config.EgressSinks, func(sink bundle.EgressSink) bool { return sink.Name == name }):
-			return fmt.Errorf("--sink-url: no EgressSink is named %q", name)
+			return usagef("--sink-url: no EgressSink is named %q", name)
 		case f.sinkToken == "":
-			return errors.New("--sink-url needs --sink-token, the sink's --api-token")
+			return usagef("--sink-url needs --sink-token, the sink's --api-token")
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -52,16 +51,6 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	f.log.register(flags)
 }
 
-// refuseEmpty is for an unset shell variable, which would leave a server without its Accounts, its TLS or its store.
-func refuseEmpty(flags *pflag.FlagSet) error {
-	for _, name := range []string{"config", "bundle", "data-dir", "database-url", "object-store-url", "tls-cert", "tls-key", "tls-client-ca", "audit-log"} {
-		if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == "" {
-			return usagef("--%s is empty", name)
-		}
-	}
-	return nil
-}
-
 // options opens what the flags name. Call release even after an error.
 func (f *serveFlags) options(stderr io.Writer) (options server.Options, release func(), err error) {
 	var opened []io.Closer
@@ -75,12 +64,12 @@ func (f *serveFlags) options(stderr io.Writer) (options server.Options, release 
 		return options, release, err
 	}
 	if options.Auth, err = auth.ParseMode(f.auth); err != nil {
-		return options, release, fmt.Errorf("--auth: %w", err)
+		return options, release, usagef("--auth: %w", err)
 	}
 	for _, text := range f.trustedProxies {
 		prefix, err := bundle.ParseNetwork(text)
 		if err != nil {
-			return options, release, fmt.Errorf("--trusted-proxies: %w", err)
+			return options, release, usagef("--trusted-proxies: %w", err)
 		}
 		options.TrustedProxies = append(options.TrustedProxies, prefix)
 	}
@@ -111,7 +100,7 @@ func (f *serveFlags) options(stderr io.Writer) (options server.Options, release 
 		}
 	}
 	if options.Listener == nil {
-		return options, release, errors.New("--listen needs an address, such as 127.0.0.1:8080")
+		return options, release, usagef("--listen needs an address, such as 127.0.0.1:8080")
 	}
 	options.TLS, err = f.secure(options.Log)
 	return options, release, err
@@ -122,7 +111,7 @@ func (f *serveFlags) secure(log *slog.Logger) (*tls.Config, error) {
 		return nil, nil
 	}
 	if f.tls.Cert == "" || f.tls.Key == "" {
-		return nil, errors.New("TLS needs both --tls-cert and --tls-key")
+		return nil, usagef("TLS needs both --tls-cert and --tls-key")
 	}
 	return f.tls.Config(log)
 }

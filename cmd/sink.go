@@ -62,11 +62,11 @@ func (f *sinkFlags) run(ctx context.Context, log *slog.Logger) (err error) {
 	// The operator reads the same Secret in the same way.
 	withAPI, token := !isOff(f.apiListen), strings.TrimSpace(manifest.SecretText([]byte(f.apiToken)))
 	if withAPI && token == "" {
-		return errors.New("--api-listen needs a token; set DELTAGATE_API_TOKEN")
+		return usagef("--api-listen needs a token; set DELTAGATE_API_TOKEN")
 	}
 	retention, err := v1alpha1.Age(f.retention).Parse()
 	if err != nil {
-		return fmt.Errorf("--retention: %w", err)
+		return usagef("--retention: %w", err)
 	}
 	if retention == bundle.Forever {
 		retention = 0

@@ -59,7 +59,7 @@ func newSinkCat(dir *string) *cobra.Command {
 					return err
 				}
 				defer file.Close()
-				_, err = io.Copy(cmd.OutOrStdout(), file)
+				_, err = io.Copy(cmd.OutOrStdout(), printable(file))
 				return err
 			})
 		},

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deltagate/deltagate/bundle/manifest"
+	"github.com/deltagate/deltagate/cli/terminal"
 )
 
 func newValidate() *cobra.Command {
@@ -28,7 +29,7 @@ func newValidate() *cobra.Command {
 				paths = append(paths, config)
 			}
 			if len(paths) == 0 {
-				return errors.New("name the manifests to check: a file, a directory, or - for standard input")
+				return usagef("name the manifests to check: a file, a directory, or - for standard input")
 			}
 			return validateManifests(readManifests(paths, cmd.InOrStdin()), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
@@ -87,9 +88,4 @@ func validateManifests(files []manifest.File, stdout, stderr io.Writer) error {
 	return nil
 }
 
-func countOf(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func countOf(n int, noun string) string { return terminal.Count(n, noun, noun+"s") }

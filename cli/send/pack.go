@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/deltagate/deltagate/api"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/flowfile"
 )
 
@@ -91,5 +92,5 @@ func (p *pack) body(seen io.Writer) (io.Reader, int64) {
 // mediaTypeOf leaves out the charset that the library adds, which would be a guess.
 func mediaTypeOf(name string) string {
 	mediaType, _, _ := strings.Cut(mime.TypeByExtension(path.Ext(name)), ";")
-	return cmp.Or(mediaType, "application/octet-stream")
+	return cmp.Or(mediaType, deltafile.OctetStream)
 }

@@ -84,10 +84,13 @@ func WriteJSON[T any](out io.Writer, value T) error {
 // Size is a number of bytes, such as "1.5 KiB".
 func Size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
 
-// Files is a number of files, such as "1,200 files".
-func Files(count int) string {
-	if count == 1 {
-		return "1 file"
+// Count is a number of things, such as "1 error" or "1,200 errors".
+func Count[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
 	}
-	return humanize.Comma(int64(count)) + " files"
+	return humanize.Comma(int64(n)) + " " + many
 }
+
+// Files is a Count of files.
+func Files(count int) string { return Count(count, "file", "files") }

@@ -177,7 +177,7 @@ func (r *Replay) replay(ctx context.Context, upload *store.Upload, original *del
 	defer reader.Close()
 	var files []*deltafile.DeltaFile
 	for _, content := range history.Ingested() {
-		file := r.describe(original, cmp.Or(content.Name, original.Name), cmp.Or(content.MediaType, "application/octet-stream"), content.Len())
+		file := r.describe(original, cmp.Or(content.Name, original.Name), cmp.Or(content.MediaType, deltafile.OctetStream), content.Len())
 		if file == nil || cmp.Or(deltafile.CheckName("name", file.Name), deltafile.CheckName("mediaType", file.MediaType)) != nil {
 			continue
 		}

@@ -36,7 +36,7 @@ func functions() template.FuncMap {
 		"firstLine": firstLine, "jsonText": jsonText, "flowCells": newFlowCells,
 		"sinkName": func(ref string) string { return bundle.ParseSinkRef(ref).Name },
 		"sentence": sentence, "word": word, "lower": strings.ToLower, "trim": strings.TrimSpace,
-		"size": terminal.Size, "files": terminal.Files, "number": humanize.Comma, "count": count, "rate": rate,
+		"size": terminal.Size, "files": terminal.Files, "number": humanize.Comma, "count": terminal.Count[int64], "rate": rate,
 		"byteRate": func(bytes float64) string { return terminal.Size(int64(bytes)) + "/s" },
 		"age":      func(t api.Time) string { return span(time.Since(t.Time)) },
 		"relative": relative,
@@ -79,13 +79,6 @@ func word(constant string) string {
 		return constant
 	}
 	return strings.TrimSuffix(sentence(strings.ToLower(strings.ReplaceAll(constant, "_", " "))), ".")
-}
-
-func count(n int64, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return humanize.Comma(n) + " " + many
 }
 
 // rate keeps a trickle from reading as nothing.

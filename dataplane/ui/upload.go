@@ -17,6 +17,7 @@ import (
 	"github.com/deltagate/deltagate/api/client"
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/cli/argument"
+	"github.com/deltagate/deltagate/cli/terminal"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/flowfile"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
@@ -174,7 +175,7 @@ func (p *uploadPage) send(v *visit, part *multipart.Part) uploaded {
 				result.Problems = append(result.Problems, clip(refusal, maxShownText))
 			}
 			if more := len(imported.Errors) - maxListed; more > 0 {
-				result.Problems = append(result.Problems, "and "+count(int64(more), "more record was refused", "more records were refused"))
+				result.Problems = append(result.Problems, "and "+terminal.Count(more, "more record was refused", "more records were refused"))
 			}
 		}
 	} else {

@@ -95,7 +95,12 @@ func unpack(ctx context.Context, data *disk.Dir, backup io.Reader) error {
 	}
 
 	entries, digest := tar.NewReader(bufio.NewReaderSize(backup, 256<<10)), sha256.New()
-	if header, err := entries.Next(); err != nil || header.Name != backend.CatalogFile {
+	switch header, err := entries.Next(); {
+	case err != nil && err != io.EOF && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, tar.ErrHeader):
+		return err
+	case err != nil:
+		return errors.New("this is not a backup from deltagate backup; one that is gzipped needs a name that ends in .gz, or gunzip")
+	case header.Name != backend.CatalogFile:
 		return errors.New("this is not a backup from deltagate backup; for an export of DeltaFiles, use deltagate import")
 	}
 	err = state.WriteFrom(backend.CatalogFile, io.TeeReader(entries, digest))
