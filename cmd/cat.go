@@ -1,7 +1,9 @@
 package cmd
 
 import (
+	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"regexp"
 
@@ -43,7 +45,9 @@ func newCat() *cobra.Command {
 			which.ActionIndex = action
 		}
 		content, err := c.Content(cmd.Context(), which, *byteRange)
-		if err != nil {
+		if client.Status(err) == http.StatusRequestedRangeNotSatisfiable {
+			return fmt.Errorf("the content has no bytes %s; `deltagate show` gives its size", *byteRange)
+		} else if err != nil {
 			return err
 		}
 		defer content.Close()

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 
@@ -78,9 +77,8 @@ func setText(field *string) func(string) error {
 }
 
 func setBool(field **bool) func(string) error {
-	return func(text string) error {
-		value, err := strconv.ParseBool(text)
-		*field = &value
+	return func(text string) (err error) {
+		*field, err = argument.Bool(text)
 		return err
 	}
 }

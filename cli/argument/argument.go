@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -28,6 +29,15 @@ func Time(text string, now time.Time) (time.Time, error) {
 		return now.Add(-age), nil
 	}
 	return time.Time{}, errors.New("use a time such as 2026-01-31T23:59:00Z, a date such as 2026-01-31, or an age such as 2h or 3d")
+}
+
+// Bool reads a condition that may also be left out, which is then nil.
+func Bool(text string) (*bool, error) {
+	value, err := strconv.ParseBool(strings.TrimSpace(text))
+	if err != nil {
+		return nil, errors.New("use true or false")
+	}
+	return &value, nil
 }
 
 // AddPair adds KEY=VALUE to pairs. The value may be empty, and hold = and commas.

@@ -69,9 +69,9 @@ func (s *selection) set(key, value string) (err error) {
 		}
 		s.ExactCause = &value
 	case "acknowledged":
-		s.Acknowledged, err = parseBool(trimmed)
+		s.Acknowledged, err = argument.Bool(value)
 	case "imported":
-		s.Imported, err = parseBool(trimmed)
+		s.Imported, err = argument.Bool(value)
 	case "metadata":
 		err = addPair(&s.Metadata, value)
 	case "annotations":
@@ -80,14 +80,6 @@ func (s *selection) set(key, value string) (err error) {
 		err = errors.New("there is no such condition")
 	}
 	return err
-}
-
-func parseBool(text string) (*bool, error) {
-	value, err := strconv.ParseBool(text)
-	if err != nil {
-		return nil, errors.New("use true or false")
-	}
-	return &value, nil
 }
 
 func addPair(pairs *map[string]string, text string) error {
