@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"reflect"
 
 	"github.com/deltagate/deltagate/bundle"
@@ -10,13 +9,11 @@ import (
 )
 
 type runningDataSink struct {
-	spec    bundle.DataSink
-	sink    delivery.Sink
-	courier *delivery.Courier
-	cancel  context.CancelFunc
+	running
+	spec bundle.DataSink
+	sink delivery.Sink
 }
 
-// configureDataSinks waits only for sinks that were removed, and for those side by side.
 func (s *sinks) configureDataSinks(specs []bundle.DataSink) {
 	removed := s.dataSinks
 	s.dataSinks = map[string]*runningDataSink{}
@@ -24,10 +21,9 @@ func (s *sinks) configureDataSinks(specs []bundle.DataSink) {
 		r := removed[spec.Name]
 		delete(removed, spec.Name)
 		if r == nil {
-			ctx, cancel := context.WithCancel(context.Background())
-			r = &runningDataSink{cancel: cancel}
+			r = &runningDataSink{}
 			s.apply(r, spec)
-			r.courier = s.delivery.Start(ctx, spec.Ref().String(), r.sink)
+			r.running = s.start(spec.Ref(), r.sink, nil)
 		} else if !reflect.DeepEqual(spec, r.spec) {
 			s.apply(r, spec)
 			r.courier.Change(r.sink)
@@ -35,10 +31,7 @@ func (s *sinks) configureDataSinks(specs []bundle.DataSink) {
 		s.dataSinks[spec.Name] = r
 	}
 	for _, r := range removed {
-		r.cancel()
-	}
-	for _, r := range removed {
-		r.courier.Wait()
+		s.remove(r.running)
 	}
 }
 

@@ -13,18 +13,38 @@ import (
 
 // localSink is a sink in this process. One that cannot be opened is tried again
 // with each delivery, so its files wait as they would for any sink that is down.
+//
+// It is open while its courier or an upload holds it. So an upload can outlast
+// the sink's removal, and the sink can come back before the upload has ended.
 type localSink struct {
 	mu      sync.Mutex
 	options egresssink.Options
+	holds   int
 	sink    *egresssink.Sink
 	handler http.Handler
-	closed  bool
+}
+
+func (l *localSink) hold() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.holds++
+}
+
+func (l *localSink) release() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.holds--; l.holds > 0 || l.sink == nil {
+		return nil
+	}
+	sink := l.sink
+	l.sink, l.handler = nil, nil
+	return sink.Close()
 }
 
 func (l *localSink) open() (*egresssink.Sink, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed {
+	if l.holds == 0 {
 		return nil, errors.New("the sink has been removed")
 	}
 	if l.sink == nil {
@@ -37,16 +57,23 @@ func (l *localSink) open() (*egresssink.Sink, error) {
 	return l.sink, nil
 }
 
-func (l *localSink) adjust(spec bundle.EgressSink) error {
+func (l *localSink) adjust(spec bundle.EgressSink) {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.options.DropMetadata, l.options.Retention = spec.DropMetadata, spec.Retention
-	l.mu.Unlock()
-	sink, err := l.open()
-	if err == nil {
-		sink.SetDropMetadata(spec.DropMetadata)
-		sink.SetRetention(spec.Retention)
+	if l.sink != nil {
+		l.sink.SetDropMetadata(spec.DropMetadata)
+		l.sink.SetRetention(spec.Retention)
 	}
-	return err
+}
+
+// endRetention keeps a removed sink from removing files while its last uploads run.
+func (l *localSink) endRetention() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.options.Retention = 0; l.sink != nil {
+		l.sink.SetRetention(0)
+	}
 }
 
 func (l *localSink) Deliver(ctx context.Context, files []egresssink.File) ([]error, error) {
@@ -57,11 +84,22 @@ func (l *localSink) Deliver(ctx context.Context, files []egresssink.File) ([]err
 	return sink.Deliver(ctx, files)
 }
 
-func (l *localSink) close() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed = true; l.sink == nil {
-		return nil
+// ServeHTTP serves DeltaFi's endpoints.
+func (l *localSink) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	l.hold()
+	defer func() {
+		if err := l.release(); err != nil {
+			l.options.Log.Error("cannot close a removed sink", "error", err)
+		}
+	}()
+	if _, err := l.open(); err != nil {
+		unavailable(w, err.Error())
+		return
 	}
-	return l.sink.Close()
+	l.handler.ServeHTTP(w, r)
+}
+
+func unavailable(w http.ResponseWriter, why string) {
+	w.Header().Set("Retry-After", "5")
+	http.Error(w, why, http.StatusServiceUnavailable)
 }

@@ -28,6 +28,7 @@ import (
 	"github.com/deltagate/deltagate/dataplane/retention"
 	"github.com/deltagate/deltagate/dataplane/status"
 	"github.com/deltagate/deltagate/dataplane/store"
+	"github.com/deltagate/deltagate/dataplane/ui"
 )
 
 // requestMemory is shared by all requests in flight. It admits about 2,000
@@ -106,11 +107,13 @@ func Open(ctx context.Context, options Options, config *bundle.Bundle) (*Server,
 		Mode: options.Auth, Loopback: httpserve.IsLoopback(options.Listener), Proxies: options.TrustedProxies,
 		AdminToken: s.adminToken,
 	}
-	s.api = s.front((&rest.API{
+	api := &rest.API{
 		Store: files, Ingest: s.ingest, Delivery: deliveries, Status: s.status, Retention: s.retention,
 		Pulls: s.pulls, Browser: s.sinks.browser, Config: s.config.Load, Gate: s.gate, Memory: memory,
 		Log: options.Log, Audit: options.Audit,
-	}).Handler(registry))
+	}
+	// The web UI passes on what is the API's.
+	s.api = (&ui.UI{API: api.Handler(registry), Gate: s.gate, Log: options.Log, Audit: options.Audit}).Handler()
 
 	if err := s.Configure(config); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -131,7 +134,8 @@ func (s *Server) Configure(config *bundle.Bundle) error {
 	}
 	s.ingest.Configure(config)
 	s.pulls.Configure(config)
-	err = errors.Join(err, s.sinks.configure(config), s.retention.Configure(context.Background(), config))
+	s.sinks.configure(config)
+	err = errors.Join(err, s.retention.Configure(context.Background(), config))
 	s.status.Configure(config)
 	return err
 }
@@ -183,5 +187,5 @@ func (s *Server) Run(ctx context.Context) error {
 
 // Close stops delivery and closes the store. Run and Configure must have returned.
 func (s *Server) Close() error {
-	return errors.Join(s.sinks.configure(&bundle.Bundle{}), s.store.Close(), s.backend.Close())
+	return errors.Join(s.sinks.close(), s.store.Close(), s.backend.Close())
 }

@@ -3,139 +3,93 @@ package server
 import (
 	"context"
 	"errors"
-	"maps"
-	"net/http"
-	"path/filepath"
-	"slices"
 	"sync/atomic"
 
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/delivery"
-	"github.com/deltagate/deltagate/dataplane/deltafile"
-	"github.com/deltagate/deltagate/dataplane/egresssink"
 )
-
-// OfferedSink is the EgressSink whose DeltaFi endpoints are on the SinkListener.
-const OfferedSink = "egress-sink"
 
 // sinks keeps a delivery running for each configured sink.
 type sinks struct {
-	options     Options
-	delivery    *delivery.Service
-	egressSinks map[string]*runningEgressSink
-	dataSinks   map[string]*runningDataSink
-	offered     atomic.Pointer[localSink]
-	// readable is a copy of egressSinks, for requests.
-	readable atomic.Pointer[map[string]*runningEgressSink]
+	options   Options
+	delivery  *delivery.Service
+	dataSinks map[string]*runningDataSink
+	// egressSinks is replaced, never changed, since requests read it.
+	egressSinks atomic.Pointer[map[string]*runningEgressSink]
+	// locals outlive their configuration, since a directory can be open only once.
+	locals map[string]*localSink
+	// stopping has a channel for each removed sink, closed when its courier has ended.
+	stopping map[bundle.SinkRef]chan struct{}
 }
 
-type runningEgressSink struct {
-	spec bundle.EgressSink
-	// One of remote and local is nil.
-	remote *egresssink.Client
-	local  *localSink
-	cancel context.CancelFunc
-	// wait returns once a cancelled sink has stopped and been closed.
-	wait func() error
+// running is the delivery to one sink.
+type running struct {
+	ref     bundle.SinkRef
+	courier *delivery.Courier
+	cancel  context.CancelFunc
+	// release, if there is one, lets go of the sink once the courier has ended.
+	release func() error
 }
 
 func newSinks(options Options, deliveries *delivery.Service) *sinks {
-	return &sinks{options: options, delivery: deliveries, egressSinks: map[string]*runningEgressSink{}, dataSinks: map[string]*runningDataSink{}}
+	s := &sinks{options: options, delivery: deliveries, locals: map[string]*localSink{}, stopping: map[bundle.SinkRef]chan struct{}{}}
+	s.egressSinks.Store(&map[string]*runningEgressSink{})
+	return s
 }
 
-func (s *sinks) configure(config *bundle.Bundle) error {
-	specs := config.EgressSinks
-	var stopping []*runningEgressSink
-	for name, r := range s.egressSinks {
-		if !slices.ContainsFunc(specs, func(spec bundle.EgressSink) bool {
-			return spec.Name == name && spec.URL == r.spec.URL && spec.Token == r.spec.Token
-		}) {
-			s.offered.CompareAndSwap(r.local, nil)
-			r.cancel()
-			stopping = append(stopping, r)
-			delete(s.egressSinks, name)
-		}
-	}
+func (s *sinks) configure(config *bundle.Bundle) {
 	s.configureDataSinks(config.DataSinks)
-	var err error
-	for _, r := range stopping {
+	s.configureEgressSinks(config.EgressSinks)
+}
+
+// start waits only if the sink was removed just before, for the few seconds
+// that a courier gives its last calls.
+func (s *sinks) start(ref bundle.SinkRef, sink delivery.Sink, release func() error) running {
+	if stopped := s.stopping[ref]; stopped != nil {
+		<-stopped
+		delete(s.stopping, ref)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	return running{ref: ref, courier: s.delivery.Start(ctx, ref.String(), sink), cancel: cancel, release: release}
+}
+
+// remove ends a delivery in the background, so that no reload waits for a slow destination.
+func (s *sinks) remove(r running) {
+	r.cancel()
+	stopped := make(chan struct{})
+	s.stopping[r.ref] = stopped
+	go func() {
+		defer close(stopped)
+		if err := r.wait(); err != nil {
+			s.options.Log.Error("cannot close a removed sink", "sink", r.ref.String(), "error", err)
+		}
+	}()
+}
+
+func (r running) wait() error {
+	if r.courier.Wait(); r.release == nil {
+		return nil
+	}
+	return r.release()
+}
+
+// close ends all deliveries side by side, and waits for them.
+func (s *sinks) close() (err error) {
+	var all []running
+	for _, r := range s.dataSinks {
+		all = append(all, r.running)
+	}
+	for _, r := range *s.egressSinks.Swap(&map[string]*runningEgressSink{}) {
+		all = append(all, r.running)
+	}
+	for _, r := range all {
+		r.cancel()
+	}
+	for _, r := range all {
 		err = errors.Join(err, r.wait())
 	}
-	for _, spec := range specs {
-		r := s.egressSinks[spec.Name]
-		if r == nil {
-			r = s.start(spec)
-			s.egressSinks[spec.Name] = r
-		}
-		if r.local == nil {
-			continue
-		}
-		if err := r.local.adjust(spec); err != nil {
-			s.options.Log.Error("a sink is down; its files wait", "sink", spec.Ref().String(), "error", err)
-		}
+	for _, stopped := range s.stopping {
+		<-stopped
 	}
-	s.readable.Store(new(maps.Clone(s.egressSinks)))
 	return err
-}
-
-// browser returns the reader of the EgressSink name. It is safe for concurrent use.
-func (s *sinks) browser(name string) (egresssink.Browser, error) {
-	var r *runningEgressSink
-	if readable := s.readable.Load(); readable != nil {
-		r = (*readable)[name]
-	}
-	if r == nil {
-		return nil, deltafile.NotFound.Errorf("no EgressSink is named %.100q", name)
-	}
-	if r.local == nil {
-		return r.remote, nil
-	}
-	sink, err := r.local.open()
-	if err != nil {
-		return nil, egresssink.Away(err)
-	}
-	return sink, nil
-}
-
-func (s *sinks) start(spec bundle.EgressSink) *runningEgressSink {
-	ctx, cancel := context.WithCancel(context.Background())
-	r := &runningEgressSink{spec: spec, cancel: cancel}
-	name := spec.Ref().String()
-	if spec.URL != "" {
-		client := egresssink.NewClient(spec.URL, spec.Token)
-		r.remote = client
-		wait := s.delivery.Start(ctx, name, delivery.ToEgressSink(client)).Wait
-		r.wait = func() error {
-			wait()
-			client.Close()
-			return nil
-		}
-		return r
-	}
-	r.local = &localSink{options: egresssink.Options{
-		Dir: filepath.Join(s.options.DataDir, spec.Name), DropMetadata: spec.DropMetadata,
-		Log: s.options.Log.With("sink", name), Tap: s.options.Tap,
-	}}
-	if spec.Name == OfferedSink {
-		s.offered.Store(r.local)
-	}
-	wait := s.delivery.Start(ctx, name, delivery.ToEgressSink(r.local)).Wait
-	r.wait = func() error {
-		wait()
-		return r.local.close()
-	}
-	return r
-}
-
-// ServeHTTP serves DeltaFi's endpoints of the OfferedSink.
-func (s *sinks) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	err := errors.New("this server runs no EgressSink named " + OfferedSink)
-	if local := s.offered.Load(); local != nil {
-		if _, err = local.open(); err == nil {
-			local.handler.ServeHTTP(w, r)
-			return
-		}
-	}
-	w.Header().Set("Retry-After", "5")
-	http.Error(w, err.Error(), http.StatusServiceUnavailable)
 }
