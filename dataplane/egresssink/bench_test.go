@@ -125,3 +125,26 @@ func (w workload) send(b *testing.B, handler http.Handler) {
 	})
 	b.StopTimer()
 }
+
+// BenchmarkList times pages of a directory of 100,000 files and their metadata files.
+func BenchmarkList(b *testing.B) {
+	sink := open(b, Options{Dir: b.TempDir()})
+	files := make([]File, 100_000)
+	for i := range files {
+		files[i] = file("order-"+strconv.Itoa(i)+".csv", "", 0)
+	}
+	deliver(b, sink, files...)
+	for name, pages := range map[string]int{"first": 1, "two": 2, "all": len(files) / pageSize} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				sink.volume.window.Store(nil)
+				cursor := ""
+				for range pages {
+					page, err := sink.List(b.Context(), "f", cursor)
+					must(b, err)
+					cursor = page.Cursor
+				}
+			}
+		})
+	}
+}

@@ -108,7 +108,7 @@ func TestPagesGiveEachNameOnceAndInOrder(t *testing.T) {
 	eachBrowser(t, func(t *testing.T, dir string, sink *Sink, browser Browser) {
 		var files []File
 		var want, got []string
-		for i := range pageSize + 10 {
+		for i := range 2*pageSize + 10 {
 			want = append(want, fmt.Sprintf("%04d", i))
 			files = append(files, file(want[i], "", 0))
 		}
@@ -118,11 +118,13 @@ func TestPagesGiveEachNameOnceAndInOrder(t *testing.T) {
 		must(t, os.Remove(filepath.Join(dir, "f", want[len(want)-1])))
 		second, err := browser.List(t.Context(), "f/", first.Cursor)
 		must(t, err)
-		for _, entry := range append(first.Entries, second.Entries...) {
+		third, err := browser.List(t.Context(), "f/", second.Cursor)
+		must(t, err)
+		for _, entry := range slices.Concat(first.Entries, second.Entries, third.Entries) {
 			got = append(got, entry.Name)
 		}
-		if !slices.Equal(got, want[:len(want)-1]) || len(first.Entries) != pageSize || second.Cursor != "" {
-			t.Errorf("got %d and %d entries, then %q", len(first.Entries), len(second.Entries), second.Cursor)
+		if !slices.Equal(got, want[:len(want)-1]) || len(first.Entries) != pageSize || third.Cursor != "" {
+			t.Errorf("got %d, %d and %d entries, then %q", len(first.Entries), len(second.Entries), len(third.Entries), third.Cursor)
 		}
 		deliver(t, sink, file("0", "", 0))
 		if again, err := browser.List(t.Context(), "f", ""); err != nil || again.Entries[0].Name != "0" {

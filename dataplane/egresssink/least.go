@@ -18,6 +18,9 @@ func (l *least[T]) add(item T) {
 	if l.dropped != nil && l.compare(item, *l.dropped) >= 0 {
 		return
 	}
+	if len(l.items) == cap(l.items) {
+		l.items = slices.Grow(l.items, len(l.items)) // append would grow a long slice by only a quarter
+	}
 	l.items = append(l.items, item)
 	if l.weight += l.weigh(item); l.weight <= l.limit {
 		return

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/deltagate/deltagate/api"
@@ -13,8 +14,8 @@ import (
 
 const (
 	pageSize = 1000
-	// windowBytes holds 50 to 100 pages of ordinary names.
-	windowBytes = 4 << 20
+	// windowBytes holds 100 pages of names of up to 50 bytes.
+	windowBytes = 8 << 20
 	// windowLife is how long later pages may miss the files that have arrived since.
 	windowLife = time.Minute
 	// maxScans bounds the directories that are read at once.
@@ -27,8 +28,9 @@ type window struct {
 	directory node
 	read      time.Time
 	after     string
-	names     []string
-	more      bool
+	// names sorts them when it is first called, which the page that found them need not wait for.
+	names func() []string
+	more  bool
 }
 
 // from returns the names that follow after, if the window can tell a page of them.
@@ -40,11 +42,12 @@ func (w *window) from(directory node, after string) (names []string, ok bool) {
 	if !unchanged && (after == "" || time.Since(w.read) > windowLife) {
 		return nil, false
 	}
-	start, found := slices.BinarySearch(w.names, after)
+	start, found := slices.BinarySearch(w.names(), after)
 	if found {
 		start++
 	}
-	return w.names[start:], !w.more || len(w.names)-start > pageSize
+	names = w.names()[start:]
+	return names, !w.more || len(names) > pageSize
 }
 
 // List implements Browser.
@@ -67,33 +70,35 @@ func (s *Sink) List(ctx context.Context, path, cursor string) (*api.SinkListing,
 		}
 		defer d.Close()
 		w := v.window.Load()
-		names, ok := w.from(found, string(after))
-		if !ok {
-			w = &window{directory: found, read: time.Now(), after: string(after)}
-			if err := v.fill(ctx, w, d); err != nil {
-				return nil, err
-			}
-			names = w.names
+		if names, ok := w.from(found, string(after)); ok {
+			return page(d, names, w.more)
 		}
-		return page(d, names, w.more)
+		names, more, err := v.scan(ctx, d, &window{directory: found, read: time.Now(), after: string(after)})
+		if err != nil {
+			return nil, err
+		}
+		return page(d, names, more)
 	})
 }
 
-func (v *volume) fill(ctx context.Context, w *window, d *directory) error {
+// scan fills w from the whole directory, and returns at least a page of its first names.
+func (v *volume) scan(ctx context.Context, d *directory, w *window) (names []string, more bool, err error) {
 	if err := v.scans.Acquire(ctx, 1); err != nil {
-		return err
+		return nil, false, err
 	}
 	defer v.scans.Release(1)
-	first := least[string]{compare: strings.Compare, weigh: func(name string) int { return len(name) + 24 }, limit: windowBytes}
-	err := d.each(ctx, func(name string) {
+	first := least[string]{compare: strings.Compare, weigh: func(string) int { return 1 }, limit: 2 * pageSize}
+	many := least[string]{compare: strings.Compare, weigh: func(name string) int { return len(name) + 24 }, limit: windowBytes}
+	err = d.each(ctx, func(name string) {
 		if name > w.after && !v.naming.looksLikeMetadata(name) {
 			first.add(name)
+			many.add(name)
 		}
 	})
-	if w.names, w.more = first.sorted(), first.dropped != nil; err == nil && len(w.names) > pageSize {
+	if w.names, w.more = sync.OnceValue(many.sorted), many.dropped != nil; err == nil && len(many.items) > pageSize {
 		v.window.Store(w)
 	}
-	return err
+	return first.sorted(), first.dropped != nil, err
 }
 
 // page is short of the names that are hidden or have gone.

@@ -56,7 +56,8 @@ func metadataName(name, method string) string { return name + "." + method + met
 
 // isMethod reports whether text can be the method in a metadata file's name.
 func isMethod(text string) bool {
-	return text != "" && len(text) <= maxMethod && strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_") == ""
+	return text != "" && len(text) <= maxMethod &&
+		!strings.ContainsFunc(text, func(r rune) bool { return (r < 'A' || r > 'Z') && r != '-' && r != '_' })
 }
 
 // Key is where a file goes in a store of objects, in which no name is in another's way.
