@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/deltagate/deltagate/dataplane/httpserve"
 )
 
 const (
@@ -34,7 +36,7 @@ func (s *Sink) APIHandler(token string) http.Handler {
 			defer func() { <-calls }()
 			s.serveDeliveries(w, r)
 		case <-time.After(apiWait):
-			overloaded(w)
+			httpserve.Overloaded(w)
 		}
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -57,7 +57,7 @@ func (p *public) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if !p.memory.TryAcquire(cost) {
-		overloaded(w)
+		httpserve.Overloaded(w)
 		return
 	}
 	defer p.memory.Release(cost)
@@ -121,13 +121,6 @@ func blackhole(w http.ResponseWriter, r *http.Request) {
 	case <-time.After(latency):
 	case <-r.Context().Done():
 	}
-}
-
-func overloaded(w http.ResponseWriter) {
-	w.Header().Set("Retry-After", "1")
-	// Otherwise the server would first wait for the body of a slow sender.
-	w.Header().Set("Connection", "close")
-	http.Error(w, "the sink is busy; try again", http.StatusServiceUnavailable)
 }
 
 // fail answers an error of write, with the status full if space has run out.

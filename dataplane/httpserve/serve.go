@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 )
 
@@ -24,6 +25,10 @@ const (
 	// idleTimeout outlasts the 90 s for which Go clients and proxies keep a
 	// connection, so that they close it and never send into a closing one.
 	idleTimeout = 2 * time.Minute
+
+	// maxUploads bounds the requests with a body, whatever they are for. Handlers
+	// that weigh their requests refuse before it is reached.
+	maxUploads = 4096
 )
 
 // Serve answers requests on listener until ctx ends. It then stops accepting
@@ -34,17 +39,17 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 
 // ServeTLS is Serve behind TLS, unless secure is nil.
 func ServeTLS(ctx context.Context, listener net.Listener, secure *tls.Config, handler http.Handler, log *slog.Logger) error {
-	listener = turnListener{Listener: listener, turns: make(chan struct{}, headerTurns)}
+	listener = &boundedListener{Listener: listener, turns: make(chan struct{}, headerTurns)}
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
 	server := &http.Server{
-		Handler:           EndStalls(handler, StallTimeout),
+		Handler:           EndStalls(admit(handler), StallTimeout),
 		ReadHeaderTimeout: StallTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    MaxHeaderBytes,
-		ConnState:         followTurns,
-		ConnContext:       withTurn,
+		ConnState:         followState,
+		ConnContext:       withConn,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
@@ -57,4 +62,30 @@ func ServeTLS(ctx context.Context, listener net.Listener, secure *tls.Config, ha
 	err := server.Shutdown(context.WithoutCancel(ctx))
 	<-failed
 	return err
+}
+
+// admit takes a connection out of the lobby for as long as next serves it.
+func admit(next http.Handler) http.Handler {
+	var uploads atomic.Int32
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength != 0 {
+			defer uploads.Add(-1)
+			if uploads.Add(1) > maxUploads {
+				Overloaded(w)
+				return
+			}
+		}
+		c := r.Context().Value(connKey{}).(*conn)
+		c.lobby.leave(c)
+		defer c.lobby.enter(c)
+		next.ServeHTTP(w, r)
+	})
+}
+
+// Overloaded refuses a request for now.
+func Overloaded(w http.ResponseWriter) {
+	w.Header().Set("Retry-After", "1")
+	// Otherwise the server would first wait for the body of a slow sender.
+	w.Header().Set("Connection", "close")
+	http.Error(w, "the server is overloaded; try again shortly", http.StatusServiceUnavailable)
 }

@@ -15,7 +15,7 @@ func EndStalls(next http.Handler, timeout time.Duration) http.Handler {
 		defer func() { r.Body = t.body }()
 		if r.ContentLength != 0 {
 			r.Body = t
-			t.conn, _ = r.Context().Value(turnKey{}).(*turnConn)
+			t.conn, _ = r.Context().Value(connKey{}).(*conn)
 			// Also bounds the server's draining of a body that the handler never reads.
 			t.extendRead()
 		}
@@ -33,7 +33,7 @@ type transfer struct {
 	control http.ResponseController
 	timeout time.Duration
 	// conn is nil once it has been told that the body is being read.
-	conn *turnConn
+	conn *conn
 }
 
 // Setting a deadline fails only on a connection that is gone, which the read
