@@ -13,7 +13,12 @@ import (
 )
 
 // Open returns how to deliver to spec, and makes no request yet.
-func Open(spec bundle.DataSink) delivery.Sink {
+func Open(spec bundle.DataSink) delivery.Sink { return open(spec, false) }
+
+// OpenReplica is Open for one of several processes that deliver to the same sink.
+func OpenReplica(spec bundle.DataSink) delivery.Sink { return open(spec, true) }
+
+func open(spec bundle.DataSink, replica bool) delivery.Sink {
 	var sink delivery.Sink
 	switch {
 	case spec.HTTP != nil:
@@ -23,7 +28,7 @@ func Open(spec bundle.DataSink) delivery.Sink {
 		}
 	case spec.S3 != nil:
 		sink.Address = spec.S3.URL
-		sink.Destination, sink.Broken = openS3(*spec.S3)
+		sink.Destination, sink.Broken = openS3(*spec.S3, replica)
 	default:
 		sink.Broken = errors.New("it has neither http nor s3")
 	}

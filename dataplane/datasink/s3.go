@@ -1,13 +1,11 @@
 package datasink
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -43,57 +41,40 @@ type s3Sink struct {
 	turns    turns
 	// opened is when turns began to keep track.
 	opened time.Time
+	// replica is set if other processes write the same keys, which turns cannot know of.
+	replica bool
+	// unconditional is set once the store has shown that it takes no conditions.
+	unconditional atomic.Bool
+	// replacing is set if the last key that was looked at had an object, and so the next may.
+	replacing atomic.Bool
 }
 
-func openS3(spec bundle.Bucket) (delivery.Destination, error) {
+func openS3(spec bundle.Bucket, replica bool) (delivery.Destination, error) {
 	bucket, err := outbound.OpenBucket(spec)
 	if err != nil {
 		return nil, err
 	}
-	return &s3Sink{bucket: bucket, core: minio.Core{Client: bucket.Client}, partSize: partSize, opened: time.Now()}, nil
+	return &s3Sink{bucket: bucket, core: minio.Core{Client: bucket.Client}, partSize: partSize, opened: time.Now(), replica: replica}, nil
 }
 
 func (s *s3Sink) Close() { s.bucket.Close() }
 
 func (s *s3Sink) Send(ctx context.Context, files []delivery.File) ([]error, error) {
-	err := s.bucket.Explain(s.store(ctx, files[0]))
-	if reply, ok := errors.AsType[*outbound.ReplyError](err); ok &&
-		(slices.Contains(notTheFiles, reply.Code) || strings.Contains(reply.Code, "QuotaExceeded") || strings.HasPrefix(reply.Code, "KMS.")) {
+	key := s.bucket.Prefix + egresssink.Key(files[0].Delivery.Flow, files[0].File.Name)
+	err := s.bucket.Explain(s.storeInOrder(ctx, key, files[0]))
+	if reply, ok := errors.AsType[*outbound.ReplyError](err); ok && isNotTheFiles(reply.Code) {
 		return nil, err
 	}
 	return nil, blame(err)
 }
 
-func (s *s3Sink) store(ctx context.Context, file delivery.File) error {
-	key, accepted := s.bucket.Prefix+egresssink.Key(file.Delivery.Flow, file.File.Name), file.File.Seq.Time()
-	overtaken, done := s.turns.take(key, accepted)
-	defer done()
-	// Of a backlog from before turns kept track, hardly any file is late and most
-	// keys are new. A small one costs less to offer than to ask about.
-	late, unknown := overtaken || file.Delivery.Attempts > 0, accepted.Before(s.opened)
-	if !late && unknown && file.Data != nil {
-		err := s.upload(ctx, key, file, true)
-		if status := minio.ToErrorResponse(err).StatusCode; status != http.StatusPreconditionFailed && status != http.StatusConflict && status != http.StatusNotImplemented {
-			return err
-		}
-		if _, err := file.Content.Seek(0, io.SeekStart); err != nil {
-			return err
-		}
-	}
-	if late || unknown {
-		if newer, err := s.holdsNewer(ctx, key, accepted); newer || err != nil {
-			return err
-		}
-	}
-	return s.upload(ctx, key, file, false)
+func isNotTheFiles(code string) bool {
+	return slices.Contains(notTheFiles, code) || strings.Contains(code, "QuotaExceeded") || strings.HasPrefix(code, "KMS.")
 }
 
-func (s *s3Sink) upload(ctx context.Context, key string, file delivery.File, onlyIfNew bool) error {
+func (s *s3Sink) upload(ctx context.Context, key string, file delivery.File, expect condition) error {
 	accepted := file.File.Seq.Time()
 	options := minio.PutObjectOptions{ContentType: mediaTypeOf(file), UserMetadata: map[string]string{acceptedHeader: accepted.Format(time.RFC3339Nano)}}
-	if onlyIfNew {
-		options.SetMatchETagExcept("*")
-	}
 	if metadata := verbatim.Replace(headerJSON(file.StandardMetadata())); len(metadata) <= maxInline {
 		options.UserMetadata[metadataHeader] = metadata
 	} else {
@@ -101,26 +82,12 @@ func (s *s3Sink) upload(ctx context.Context, key string, file delivery.File, onl
 		name := ".metadata/" + file.File.DID.String() + "." + file.Delivery.Route + ".json"
 		options.UserMetadata[metadataKeyHeader] = name
 		side := minio.PutObjectOptions{ContentType: "application/json", UserMetadata: map[string]string{}}
-		if err := s.put(ctx, s.bucket.Prefix+name, bytes.NewReader([]byte(metadata)), int64(len(metadata)), side); err != nil {
+		if err := s.put(ctx, s.bucket.Prefix+name, strings.NewReader(metadata), int64(len(metadata)), side); err != nil {
 			return err
 		}
 	}
 	if size := file.Content.Size(); size > s.partSize {
-		return s.putParts(ctx, key, file.Content, size, options)
+		return s.putParts(ctx, key, file.Content, size, options, expect)
 	}
-	return s.put(ctx, key, file.Content, file.Content.Size(), options)
-}
-
-// holdsNewer answers no where the keys may only write.
-func (s *s3Sink) holdsNewer(ctx context.Context, key string, accepted time.Time) (bool, error) {
-	object, err := s.core.StatObject(ctx, s.bucket.Name, key, minio.StatObjectOptions{})
-	if err != nil {
-		// The reply to a HEAD has no body to say why, so the PUT that follows is left to judge a refusal.
-		if status := minio.ToErrorResponse(err).StatusCode; status/100 == 4 && status != http.StatusTooManyRequests {
-			err = nil
-		}
-		return false, err
-	}
-	present, _ := time.Parse(time.RFC3339Nano, object.Metadata.Get(acceptedHeader)) // a stranger's object is older
-	return present.After(accepted), nil
+	return s.put(ctx, key, file.Content, file.Content.Size(), expect.apply(options))
 }

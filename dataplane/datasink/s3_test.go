@@ -3,12 +3,14 @@ package datasink
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -60,7 +62,7 @@ func send(t *testing.T, to delivery.Destination, file delivery.File) error {
 const testPart = 5 << 20
 
 func openTestBucket(t *testing.T, address, secret string) *s3Sink {
-	sink, err := openS3(bundle.Bucket{URL: services.ObjectStoreURL(address, services.Unique()), AccessKeyID: services.AccessKey, SecretAccessKey: secret})
+	sink, err := openS3(bundle.Bucket{URL: services.ObjectStoreURL(address, services.Unique()), AccessKeyID: services.AccessKey, SecretAccessKey: secret}, false)
 	must(t, err)
 	t.Cleanup(sink.Close)
 	sink.(*s3Sink).partSize = testPart
@@ -180,6 +182,91 @@ func TestABacklogFromBeforeARestartReplacesOnlyOlderObjects(t *testing.T) {
 		must(t, send(t, s, file))
 		if text, _ := s.object(t, "flow/f"); text != c.want {
 			t.Errorf("after %q the bucket holds %q", c.text, text)
+		}
+	}
+}
+
+// twin returns another replica's sink for the same keys, and makes s one.
+func (s *s3Sink) twin() *s3Sink {
+	s.replica = true
+	return &s3Sink{bucket: s.bucket, core: s.core, partSize: s.partSize, opened: s.opened, replica: true}
+}
+
+// overtaken is content that lets something happen when it is first read.
+type overtaken struct {
+	io.ReaderAt
+	once      sync.Once
+	meanwhile func()
+}
+
+func (o *overtaken) ReadAt(p []byte, offset int64) (int, error) {
+	o.once.Do(o.meanwhile)
+	return o.ReaderAt.ReadAt(p, offset)
+}
+
+func TestAnUploadThatAnotherReplicaOvertakesLeavesTheLaterFile(t *testing.T) {
+	s := openTestBucket(t, services.MinIO(t).Address, services.SecretKey)
+	other := s.twin()
+	for _, size := range []int{1, maxOffered, maxOffered + 1, testPart + 1} {
+		for _, scene := range []string{"new", "replaced", "by an older one"} {
+			name, content := fmt.Sprint(scene, size), strings.Repeat("x", size)
+			if scene == "replaced" {
+				must(t, send(t, other, textFile(name, "first", "")))
+			}
+			rival, want := textFile(name, "rival", ""), content
+			file := fileOf(name, &overtaken{ReaderAt: strings.NewReader(content), meanwhile: func() { must(t, send(t, other, rival)) }}, size, "")
+			if file.File.Seq += deltafile.SeqTick; scene != "by an older one" {
+				rival.File.Seq, want = file.File.Seq+deltafile.SeqTick, "rival"
+			}
+			must(t, send(t, s, file))
+			if text, _ := s.object(t, "flow/"+name); text != want {
+				t.Errorf("%s: the bucket holds %.10q", name, text)
+			}
+		}
+	}
+}
+
+func TestARefusedConditionSpoilsNoLaterRequest(t *testing.T) {
+	s := openTestBucket(t, services.MinIO(t).Address, services.SecretKey)
+	must(t, send(t, s, textFile("f", "x", "")))
+	var sending sync.WaitGroup
+	for range 8 {
+		sending.Go(func() {
+			for range 25 {
+				err := s.upload(t.Context(), s.bucket.Prefix+"flow/f", textFile("f", "x", ""), nothing)
+				if minio.ToErrorResponse(err).StatusCode != http.StatusPreconditionFailed {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	sending.Wait()
+}
+
+func TestReplicasDeliverToAStoreThatMishandlesConditions(t *testing.T) {
+	for name, c := range map[string]struct{ head, conditional, puts int }{
+		"not implemented": {http.StatusNotFound, http.StatusNotImplemented, 3},
+		"bad request":     {http.StatusNotFound, http.StatusBadRequest, 3},
+		"write-only keys": {http.StatusForbidden, http.StatusPreconditionFailed, 4},
+		"no ETag matches": {http.StatusOK, http.StatusPreconditionFailed, 5},
+	} {
+		var puts, stored atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Etag", `"tag"`)
+			w.Header().Set("Last-Modified", time.Now().UTC().Format(http.TimeFormat))
+			if r.Method == http.MethodHead {
+				w.WriteHeader(c.head)
+			} else if puts.Add(1); r.Header.Get("If-Match")+r.Header.Get("If-None-Match") != "" {
+				w.WriteHeader(c.conditional)
+			} else {
+				stored.Add(1)
+			}
+		}))
+		defer server.Close()
+		s := openTestBucket(t, server.Listener.Addr().String(), "secret").twin()
+		must(t, errors.Join(send(t, s, textFile("a", "x", "")), send(t, s, textFile("b", "x", ""))))
+		if stored.Load() != 2 || int(puts.Load()) != c.puts {
+			t.Errorf("%s: %d uploads stored %d files", name, puts.Load(), stored.Load())
 		}
 	}
 }

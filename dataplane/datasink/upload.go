@@ -44,7 +44,7 @@ func (s *s3Sink) put(ctx context.Context, key string, source io.ReadSeeker, size
 }
 
 // putParts uses MD5, the one check of a part that every S3 server makes.
-func (s *s3Sink) putParts(ctx context.Context, key string, source io.ReadSeeker, size int64, options minio.PutObjectOptions) (err error) {
+func (s *s3Sink) putParts(ctx context.Context, key string, source io.ReadSeeker, size int64, options minio.PutObjectOptions, expect condition) (err error) {
 	upload, err := s.core.NewMultipartUpload(ctx, s.bucket.Name, key, options)
 	if err != nil {
 		return err
@@ -69,6 +69,6 @@ func (s *s3Sink) putParts(ctx context.Context, key string, source io.ReadSeeker,
 			return err
 		}
 	}
-	_, err = s.core.CompleteMultipartUpload(ctx, s.bucket.Name, key, upload, parts, minio.PutObjectOptions{})
+	_, err = s.core.CompleteMultipartUpload(ctx, s.bucket.Name, key, upload, parts, expect.apply(minio.PutObjectOptions{}))
 	return err
 }

@@ -100,6 +100,12 @@ func (t bucketTransport) RoundTrip(request *http.Request) (*http.Response, error
 		defer response.Body.Close()
 		return nil, t.BadReply(response)
 	}
+	// MinIO drops the connection without notice after it has refused an upload so,
+	// which would fail the next request. Closing the body unread gives it up first.
+	if response.StatusCode == http.StatusPreconditionFailed && request.Method == http.MethodPut {
+		_ = response.Body.Close() // the status says it all
+		response.Body = http.NoBody
+	}
 	// It fails on an object whose Expires is no date, such as the common "0".
 	response.Header.Del("Expires")
 	// It holds a document whole, however long. Only an object's content is asked for without a query.

@@ -38,7 +38,11 @@ func (s *sinks) configureDataSinks(specs []bundle.DataSink) {
 // apply keeps the destination, with its connections, unless spec changes it.
 func (s *sinks) apply(r *runningDataSink, spec bundle.DataSink) {
 	if r.courier == nil || !reflect.DeepEqual(spec.HTTP, r.spec.HTTP) || !reflect.DeepEqual(spec.S3, r.spec.S3) {
-		if r.sink = datasink.Open(spec); r.sink.Broken != nil {
+		open := datasink.Open
+		if s.options.Shared() {
+			open = datasink.OpenReplica
+		}
+		if r.sink = open(spec); r.sink.Broken != nil {
 			s.options.Log.Error("a sink cannot be used; its files wait", "sink", spec.Ref().String(), "error", r.sink.Broken)
 		}
 	}
