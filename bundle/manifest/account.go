@@ -30,7 +30,7 @@ func (c *compiler) account(account *v1alpha1.Account) bundle.Account {
 		out.PasswordSHA256 = c.hashSecret(id, "spec.passwordSecretRef", *spec.PasswordSecretRef, trimLineEnd)
 	case spec.CertificateSubject != "":
 		out.CertificateSubject = strings.TrimSpace(spec.CertificateSubject)
-		c.claim(id, credential{"spec.certificateSubject", out.CertificateSubject}, "subject")
+		c.claim(id, credential{"spec.certificateSubject", bundle.ParseSubject(out.CertificateSubject)}, "subject")
 	default:
 		out.Networks = c.networks(id, "spec.networks", spec.Networks)
 	}

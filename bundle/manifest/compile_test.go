@@ -117,6 +117,7 @@ func TestBadAccountIsOnlyAName(t *testing.T) {
 		"two lines":        {account + secretDoc("s", `stringData: {token: "x\ny"}`), ReasonSecretInvalid},
 		"shared token":     {tokenAccount("b", "s") + account + good, ReasonDuplicateCredential},
 		"shared subject":   {doc("Account", "b", subject) + doc("Account", "a", subject), ReasonDuplicateCredential},
+		"subject respelt":  {doc("Account", "b", `permissions: [Admin], certificateSubject: "o=y, cn=x"`) + doc("Account", "a", `permissions: [Admin], certificateSubject: "CN=x,O=y"`), ReasonDuplicateCredential},
 		"defined twice":    {account + account + good, ReasonDuplicate},
 		"null dataSources": {doc("Account", "a", subject+", dataSources: "), ReasonInvalid},
 		"misspelt kind":    {doc("acount", "a", subject), ReasonInvalid},

@@ -50,7 +50,7 @@ func newAccounts(specs []bundle.Account, adminToken string) *accounts {
 		if hash := spec.TokenSHA256 + spec.PasswordSHA256; hash != "" {
 			a.signers[spec.Name] = newSigner(caller, hash, pepper)
 		}
-		if subject := parseSubject(spec.CertificateSubject); subject != "" && a.bySubject[subject] == nil {
+		if subject := bundle.ParseSubject(spec.CertificateSubject); subject != "" && a.bySubject[subject] == nil {
 			a.bySubject[subject] = caller
 		}
 		for _, prefix := range spec.Networks {

@@ -96,7 +96,7 @@ func (g *Gate) admit(r *http.Request, notRebound func(*http.Request) bool) (*Cal
 		return unlessForged(anyone, httpserve.CheckLocal(r))
 	}
 	if r.TLS != nil && len(r.TLS.VerifiedChains) > 0 {
-		if caller := known.bySubject[subjectOf(r.TLS.VerifiedChains[0][0])]; caller != nil {
+		if caller := known.bySubject[bundle.SubjectOf(r.TLS.VerifiedChains[0][0])]; caller != nil {
 			return unlessForged(caller, httpserve.CheckOrigin(r))
 		}
 	}

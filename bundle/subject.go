@@ -1,4 +1,4 @@
-package auth
+package bundle
 
 import (
 	"crypto/x509"
@@ -24,8 +24,9 @@ var (
 	escapePattern    = regexp.MustCompile(`\\(?:[0-9A-Fa-f]{2}|.)|"`)
 )
 
-// parseSubject reads a distinguished name, such as `CN=nifi, O=Acme\, Inc.`.
-func parseSubject(text string) string {
+// ParseSubject reads a distinguished name, such as `CN=nifi, O=Acme\, Inc.`,
+// and returns a text that is the same for all its spellings.
+func ParseSubject(text string) string {
 	var attributes []string
 	for _, attribute := range attributePattern.FindAllStringSubmatch(text, -1) {
 		name, value := strings.ToUpper(strings.TrimSpace(attribute[1])), attribute[2]
@@ -44,7 +45,8 @@ func unescape(escape string) string {
 	return escape[1:]
 }
 
-func subjectOf(certificate *x509.Certificate) string {
+// SubjectOf returns what ParseSubject does for the certificate's subject.
+func SubjectOf(certificate *x509.Certificate) string {
 	var attributes []string
 	for _, attribute := range certificate.Subject.Names {
 		attributes = append(attributes, attribute.Type.String()+"="+strconv.Quote(fmt.Sprint(attribute.Value)))
