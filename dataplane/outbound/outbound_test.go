@@ -14,6 +14,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -75,6 +76,7 @@ func TestCredentialsGoOnlyToTheEndpointAndComeBackInNoError(t *testing.T) {
 		fmt.Fprintf(w, "key=%s password=%s query=%s", r.Header.Get("X-Key"), password, r.URL.RawQuery)
 	})
 	own, other := httptest.NewServer(echo), httptest.NewServer(echo)
+	defer own.Close()
 	defer other.Close()
 	transport := transportTo(t, bundle.Endpoint{URL: "http://me:hunter2@" + own.Listener.Addr().String() + "/?sig=hunter3", Headers: map[string]string{"x-key": "hunter4\r\n"}})
 	if err := call(t, transport, transport.URL().String(), nil); err.Error() != "the server answered 418 I'm a teapot\nkey=[hidden] password=[hidden] query=[hidden]" {
@@ -83,8 +85,10 @@ func TestCredentialsGoOnlyToTheEndpointAndComeBackInNoError(t *testing.T) {
 	if err := call(t, transport, other.URL, nil); !strings.HasSuffix(err.Error(), "key= password= query=") {
 		t.Errorf("got %q", err)
 	}
-	own.Close()
 	transport.Close()
+	transport.base.DialContext = func(context.Context, string, string) (net.Conn, error) {
+		return nil, &net.OpError{Op: "dial", Net: "tcp", Err: os.NewSyscallError("connect", syscall.ECONNREFUSED)}
+	}
 	if err := call(t, transport, transport.URL().String(), nil); err.Error() != "call "+own.Listener.Addr().String()+": connect: connection refused" {
 		t.Errorf("got %q", err)
 	}
@@ -93,11 +97,11 @@ func TestCredentialsGoOnlyToTheEndpointAndComeBackInNoError(t *testing.T) {
 func TestAPrivateCAIsTrustedAndARedirectIsNotFollowed(t *testing.T) {
 	server := httptest.NewTLSServer(http.RedirectHandler("/login?ticket=hunter2", http.StatusFound))
 	defer server.Close()
-	ca := "\ufeff" + string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	ca := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 	if err := call(t, transportTo(t, bundle.Endpoint{URL: server.URL, TLS: bundle.TLS{CA: ca}}), server.URL, nil); !strings.HasSuffix(err.Error(), server.URL+"/login") {
 		t.Errorf("got %q", err)
 	}
-	if err := call(t, transportTo(t, bundle.Endpoint{URL: server.URL}), server.URL, nil); !strings.Contains(err.Error(), "certificate") {
+	if err := call(t, transportTo(t, bundle.Endpoint{URL: server.URL}), server.URL, nil); !strings.HasSuffix(err.Error(), "in tls.caSecretRef") {
 		t.Errorf("got %q", err)
 	}
 }

@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -75,7 +76,11 @@ func (w *watchdog) explain(err error, hidden secrets) error {
 		// Lest it pass for the end of some content.
 		err, text = io.ErrUnexpectedEOF, "the connection was closed"
 	}
-	return &callError{text: "call " + w.host + ": " + hidden.excerpt(text), cause: err}
+	text = "call " + w.host + ": " + hidden.excerpt(text)
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		text += "\nif the server has a private CA, name it in tls.caSecretRef"
+	}
+	return &callError{text: text, cause: err}
 }
 
 type callError struct {
