@@ -3,10 +3,11 @@
 package bundle
 
 import (
-	"math"
 	"net/netip"
 	"strings"
 	"time"
+
+	"github.com/deltagate/deltagate/api/duration"
 )
 
 // Bundle is one complete configuration. It is never changed once it is in use.
@@ -49,7 +50,7 @@ type Retention struct {
 }
 
 // Forever is the age that no file reaches.
-const Forever time.Duration = math.MaxInt64
+const Forever = duration.Longest
 
 // RateLimit is what one replica admits in each period. Zero is no limit.
 type RateLimit struct {

@@ -14,8 +14,6 @@ import (
 	"github.com/deltagate/deltagate/dataplane/flowfile"
 )
 
-const rawHeader = "Deltafimetadata"
-
 // single is a message that has one file's content as its body, and metadata in a header.
 func single(file delivery.File, name string, metadata map[string]string) message {
 	value := headerJSON(metadata)

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
-	"slices"
 
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/delivery"
@@ -46,21 +44,15 @@ type httpSink struct {
 
 func openHTTP(spec bundle.HTTPSink) (delivery.Destination, error) {
 	s := &httpSink{method: cmp.Or(spec.Method, http.MethodPost)}
-	var own []string
 	switch spec.Format {
 	case bundle.FormatRaw, "":
-		s.compose, own = raw, []string{rawHeader}
+		s.compose = raw
 	case bundle.FormatFlowFile:
-		s.compose, own = flowFiles, []string{"Content-Type"}
+		s.compose = flowFiles
 	case bundle.FormatDeltaFi:
-		s.compose, own = deltaFi(spec.DataSource), []string{"Filename", "Metadata", "Idempotency-Key"}
+		s.compose = deltaFi(spec.DataSource)
 	default:
 		return nil, fmt.Errorf("the format %.40q is not raw, flowfile or deltafi", spec.Format)
-	}
-	for name := range maps.Keys(spec.Headers) {
-		if slices.Contains(own, http.CanonicalHeaderKey(name)) {
-			return nil, fmt.Errorf("the header %s cannot be configured, since the format sets it", name)
-		}
 	}
 	var err error
 	if s.transport, err = outbound.NewTransport(spec.Endpoint); err != nil {

@@ -49,7 +49,7 @@ func (t *Transport) BadReply(response *http.Response) *ReplyError {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxRead)) // the status is enough
 	text := string(body)
 	if target, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
-		text = "redirects are not followed; this one leads to " + (&url.URL{Scheme: target.Scheme, Host: target.Host, Path: target.Path}).String()
+		text = "redirects are not followed; this one leads to " + PublicURL(target)
 	}
 	return &ReplyError{Status: response.StatusCode, RetryAfter: retryAfter(response.Header, time.Now()), Excerpt: t.secrets.excerpt(text)}
 }

@@ -75,12 +75,12 @@ func NewTransport(endpoint bundle.Endpoint) (*Transport, error) {
 func tlsConfig(spec bundle.TLS) (*tls.Config, error) {
 	config := &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(4)}
 	if spec.CA != "" {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pemBytes(spec.CA)) {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(spec.CA)) {
 			return nil, errors.New("the CA holds no PEM certificate")
 		}
 	}
 	if spec.Certificate != "" || spec.Key != "" {
-		pair, err := tls.X509KeyPair(pemBytes(spec.Certificate), pemBytes(spec.Key))
+		pair, err := tls.X509KeyPair([]byte(spec.Certificate), []byte(spec.Key))
 		if err != nil {
 			return nil, fmt.Errorf("read the client certificate: %w", err)
 		}
@@ -89,12 +89,15 @@ func tlsConfig(spec bundle.TLS) (*tls.Config, error) {
 	return config, nil
 }
 
-func pemBytes(text string) []byte { return []byte(strings.TrimPrefix(text, "\ufeff")) }
-
 // URL returns a copy of the endpoint's URL, without a user or password.
 func (t *Transport) URL() *url.URL {
 	address := *t.url
 	return &address
+}
+
+// PublicURL leaves out the user and the query, which may hold a secret.
+func PublicURL(address *url.URL) string {
+	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
 
 // Close drops the idle connections.

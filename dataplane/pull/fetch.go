@@ -85,7 +85,7 @@ func (p *pass) fetchSmall(ctx context.Context, originals []*original, size int64
 					return
 				}
 				failures[i] = p.readWhole(ctx, originals[i], contents[i])
-				if failures[i] != nil && isUnanswered(failures[i]) {
+				if isUnanswered(failures[i]) {
 					silent.Add(1)
 				}
 			}
@@ -177,7 +177,7 @@ func (p *pass) fetchLarge(ctx context.Context, o *original) error {
 
 // refusesFile reports whether err is about one file, such as its name or size.
 func refusesFile(err error) bool {
-	return err != nil && (errors.Is(err, deltafile.Invalid) || errors.Is(err, deltafile.TooLarge))
+	return errors.Is(err, deltafile.Invalid) || errors.Is(err, deltafile.TooLarge)
 }
 
 // unreadable notes why an original could not be read, and fails if the run cannot go on.

@@ -76,7 +76,7 @@ func (r *run) callOnce(ctx context.Context, transport *outbound.Transport, visit
 	batch := r.newBatch(ctx)
 	defer batch.Close()
 	if response.StatusCode == http.StatusOK {
-		if err := addReply(batch, response, publicURL(transport.URL())); err != nil {
+		if err := addReply(batch, response, outbound.PublicURL(transport.URL())); err != nil {
 			return false, fmt.Errorf("read the hook's reply: %w", err)
 		}
 	}

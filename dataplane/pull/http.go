@@ -56,7 +56,7 @@ func (r *run) fetchURL(ctx context.Context) error {
 	address, hash := transport.URL(), sha256.New()
 	file.Name = cmp.Or(file.Name, lastElement(address.Path), address.Hostname())
 	file.MediaType = cmp.Or(file.MediaType, mediaTypeOf(file.Name))
-	file.Metadata, file.Body = map[string]string{originKey: publicURL(address)}, io.TeeReader(file.Body, hash)
+	file.Metadata, file.Body = map[string]string{originKey: outbound.PublicURL(address)}, io.TeeReader(file.Body, hash)
 	batch := r.newBatch(ctx)
 	defer batch.Close()
 	if err := batch.Add(file); err != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
-	"net/url"
 	"path"
 	"strings"
 
@@ -42,11 +41,6 @@ func lastElement(name string) string {
 		return ""
 	}
 	return httpserve.Text(name)
-}
-
-// publicURL leaves out the query, which may hold a secret.
-func publicURL(address *url.URL) string {
-	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
 
 // mediaTypeOf leaves out the charset that the library adds, which would be a guess.
