@@ -41,8 +41,9 @@ type Sharing struct {
 	Rebind func(query string) string
 	// Now selects the server's time in Unix microseconds.
 	Now string
-	// Begin opens each transaction. It selects that time, and a number that rises with each transaction.
-	Begin string
+	// Begin opens a transaction that lasts no longer than ctx. It returns that
+	// time, and a number that rises with each transaction.
+	Begin func(ctx context.Context, db *sql.DB) (tx ServerTx, now, number int64, err error)
 	// ByIndex has the rest of a transaction prefer an index to any scan or sort. Begin does so too.
 	ByIndex string
 	// TryLock selects whether it got the lock with the given number.
@@ -52,6 +53,19 @@ type Sharing struct {
 	// ForUpdate ends a query that locks its rows; SkipLocked one that locks
 	// those of the table d, and passes over any that are locked.
 	ForUpdate, SkipLocked string
+}
+
+// ServerTx is a transaction on a database server. Call exactly one of Commit and Rollback.
+type ServerTx interface {
+	executor
+	ending
+	// Raw is that of sql.Conn.
+	Raw(use func(driverConn any) error) error
+}
+
+type ending interface {
+	Commit() error
+	Rollback() error
 }
 
 // The locks that replicas share. Their numbers spell "deltag".

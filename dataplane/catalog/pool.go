@@ -21,11 +21,13 @@ type statement interface {
 	QueryContext(ctx context.Context, args ...any) (*sql.Rows, error)
 }
 
+type executor interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
 type unprepared struct {
-	on interface {
-		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	}
+	on    executor
 	query string
 }
 

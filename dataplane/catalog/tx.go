@@ -23,8 +23,11 @@ type Tx struct {
 
 	ctx     context.Context
 	catalog *Catalog
-	tx      *sql.Tx
-	stmts   map[string]*sql.Stmt
+
+	embedded *sql.Tx
+	stmts    map[string]*sql.Stmt
+
+	server ServerTx
 	// watchdog ends a transaction on a server that has gone silent.
 	watchdog *time.Timer
 }
@@ -51,26 +54,37 @@ func (c *Catalog) Update(ctx context.Context, change func(*Tx) error) error {
 	return nil
 }
 
-func (tx *Tx) run(change func(*Tx) error) (err error) {
-	if tx.tx, err = tx.catalog.db.Writer.BeginTx(tx.ctx, nil); err != nil {
+func (tx *Tx) begin() (_ ending, err error) {
+	db, sharing := tx.catalog.db.Writer, tx.catalog.sharing
+	if sharing == nil {
+		tx.embedded, err = db.BeginTx(tx.ctx, nil)
+		return tx.embedded, err
+	}
+	var now, number int64
+	tx.server, now, number, err = sharing.Begin(tx.ctx, db)
+	tx.Now, tx.Lane = time.UnixMicro(now).UTC(), deltafile.Seq(2*number)%deltafile.SeqTick
+	return tx.server, err
+}
+
+func (tx *Tx) run(change func(*Tx) error) error {
+	end, err := tx.begin()
+	if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
-	if sharing := tx.catalog.sharing; sharing != nil {
-		var number int64
-		err = tx.query(sharing.Begin).scan((*microsColumn)(&tx.Now), &number)
-		tx.Lane = deltafile.Seq(2*number) % deltafile.SeqTick
-	}
-	if err == nil {
-		err = change(tx)
-	}
-	if err != nil {
-		_ = tx.tx.Rollback() // a database may have rolled back by itself, and then says so here
+	committing := false
+	defer func() {
+		if !committing { // also after a panic, which must not keep the connection
+			_ = end.Rollback() // a database may have rolled back by itself, and then says so here
+		}
+	}()
+	if err := change(tx); err != nil {
 		return err
 	}
+	committing = true
 	if tx.watchdog != nil {
 		tx.watchdog.Reset(WritePatience)
 	}
-	if err := tx.tx.Commit(); err != nil {
+	if err := end.Commit(); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
 	}
 	return nil
@@ -79,15 +93,15 @@ func (tx *Tx) run(change func(*Tx) error) (err error) {
 func (tx *Tx) statement(query string) (_ statement, err error) {
 	if sharing := tx.catalog.sharing; sharing != nil {
 		tx.watchdog.Reset(WritePatience)
-		return unprepared{tx.tx, sharing.Rebind(query)}, nil
+		return unprepared{tx.server, sharing.Rebind(query)}, nil
 	}
 	stmt, ok := tx.stmts[query]
 	if ok {
 		return stmt, nil
 	}
 	if stmt, ok = tx.catalog.writer.cached(query); ok {
-		stmt = tx.tx.StmtContext(tx.ctx, stmt)
-	} else if stmt, err = tx.tx.PrepareContext(tx.ctx, query); err != nil {
+		stmt = tx.embedded.StmtContext(tx.ctx, stmt)
+	} else if stmt, err = tx.embedded.PrepareContext(tx.ctx, query); err != nil {
 		return nil, err
 	}
 	if tx.stmts == nil {
@@ -109,6 +123,12 @@ func (tx *Tx) Exec(query string, args ...any) (int64, error) {
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+// Raw lends a shared catalog's dialect the connection, for one statement or a few.
+func (tx *Tx) Raw(use func(ctx context.Context, driverConn any) error) error {
+	tx.watchdog.Reset(WritePatience)
+	return tx.server.Raw(func(driverConn any) error { return use(tx.ctx, driverConn) })
 }
 
 func (tx *Tx) query(query string, args ...any) result {

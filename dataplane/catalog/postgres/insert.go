@@ -1,67 +1,89 @@
 package postgres
 
 import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
 
-// maxStatementBytes bounds the memory of one statement, here and on the server.
-const maxStatementBytes = 4 << 20
+const (
+	// maxValuesRows is where one statement of VALUES becomes dearer than the two of COPY.
+	maxValuesRows = 32
+	// copyStep is how many files the server has to take within catalog.WritePatience.
+	copyStep = 10_000
 
-const insert = `WITH queued AS (
-		INSERT INTO deliveries (state, file, due, route, sink, flow)
-		SELECT 'IN_FLIGHT', * FROM unnest(?::bigint[], ?::bigint[], ?::text[], ?::text[], ?::text[])
-	)
-	INSERT INTO files (seq, object, object_offset, size, did, data_source, stage, account, media_type, name, annotations, metadata)
-	SELECT * FROM unnest(?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bytea[],
-		?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[])`
+	deliveryColumns = catalog.NewDeliveryColumns + ", state"
+)
+
+func appendDelivery(row []any, f *deltafile.DeltaFile, d *deltafile.Delivery) []any {
+	return append(catalog.AppendDelivery(row, f, d), string(deltafile.InFlight))
+}
 
 func (dialect) Insert(tx *catalog.Tx, files []*deltafile.DeltaFile) error {
-	for len(files) > 0 {
-		count := 0
-		for bytes := 0; count < len(files) && bytes < maxStatementBytes; count++ {
-			bytes += files[count].Weight()
+	for step := range slices.Chunk(files, copyStep) {
+		rows, insert := len(step), insertValues
+		for _, f := range step {
+			rows += len(f.Deliveries)
 		}
-		if _, err := tx.Exec(insert, columns(files[:count])...); err != nil {
+		if rows > maxValuesRows {
+			insert = copyRows
+		}
+		err := tx.Raw(func(ctx context.Context, driverConn any) error { return insert(ctx, pgxConn(driverConn), step) })
+		if err != nil {
 			return err
 		}
-		files = files[count:]
 	}
 	return nil
 }
 
-// columns turns rows into one array per column, in the order of insert.
-func columns(files []*deltafile.DeltaFile) []any {
-	type file = *deltafile.DeltaFile
-	var seqs, dues []int64
-	var routes, sinks, flows []string
+func insertValues(ctx context.Context, conn *pgx.Conn, files []*deltafile.DeltaFile) error {
+	// The statement changes with the number of rows, so asking for its types first would not pay.
+	args, queued := []any{pgx.QueryExecModeExec}, 0
 	for _, f := range files {
-		for _, d := range f.Deliveries {
-			seqs, dues = append(seqs, int64(f.Seq)), append(dues, int64(d.Due))
-			routes, sinks, flows = append(routes, d.Route), append(sinks, d.Sink), append(flows, d.Flow)
+		for i := range f.Deliveries {
+			args, queued = appendDelivery(args, f, &f.Deliveries[i]), queued+1
 		}
 	}
-	return []any{
-		seqs, dues, routes, sinks, flows,
-		column(files, func(f file) int64 { return int64(f.Seq) }),
-		column(files, func(f file) int64 { return int64(f.Content.Object) }),
-		column(files, func(f file) int64 { return f.Content.Offset }),
-		column(files, func(f file) int64 { return f.Content.Size }),
-		column(files, func(f file) []byte { return f.DID[:] }),
-		column(files, func(f file) string { return f.DataSource }),
-		column(files, func(f file) string { return string(f.Stage) }),
-		column(files, func(f file) string { return f.Account }),
-		column(files, func(f file) string { return f.MediaType }),
-		column(files, func(f file) string { return f.Name }),
-		column(files, func(f file) string { return string(f.Annotations) }),
-		column(files, func(f file) string { return string(f.Metadata) }),
+	for _, f := range files {
+		args = catalog.AppendFile(args, f)
 	}
+	statement := into("files", catalog.NewFileColumns, len(files))
+	if queued > 0 {
+		statement = "WITH queued AS (" + into("deliveries", deliveryColumns, queued) + ") " + statement
+	}
+	_, err := conn.Exec(ctx, rebind(statement), args...)
+	return err
 }
 
-func column[T any](files []*deltafile.DeltaFile, value func(*deltafile.DeltaFile) T) []T {
-	values := make([]T, len(files))
-	for i, file := range files {
-		values[i] = value(file)
+func into(table, columns string, rows int) string {
+	row := "(?" + strings.Repeat(", ?", strings.Count(columns, ",")) + ")"
+	return "INSERT INTO " + table + " (" + columns + ") VALUES " + row + strings.Repeat(", "+row, rows-1)
+}
+
+func copyRows(ctx context.Context, conn *pgx.Conn, files []*deltafile.DeltaFile) error {
+	var row []any // pgx is done with one before it asks for the next
+	_, err := conn.CopyFrom(ctx, pgx.Identifier{"files"}, strings.Split(catalog.NewFileColumns, ", "), pgx.CopyFromSlice(len(files), func(i int) ([]any, error) {
+		row = catalog.AppendFile(row[:0], files[i])
+		return row, nil
+	}))
+	if err != nil {
+		return err
 	}
-	return values
+	route := 0
+	_, err = conn.CopyFrom(ctx, pgx.Identifier{"deliveries"}, strings.Split(deliveryColumns, ", "), pgx.CopyFromFunc(func() ([]any, error) {
+		for len(files) > 0 && route == len(files[0].Deliveries) {
+			files, route = files[1:], 0
+		}
+		if len(files) == 0 {
+			return nil, nil
+		}
+		row, route = appendDelivery(row[:0], files[0], &files[0].Deliveries[route]), route+1
+		return row, nil
+	}))
+	return err
 }

@@ -80,18 +80,10 @@ func (dialect) In(column string, values []int64) (condition string, argument any
 }
 
 func (dialect) Sharing() *catalog.Sharing {
-	const now = `SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint`
-	const byIndex = `set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`
 	return &catalog.Sharing{
-		Rebind: rebind,
-		Now:    now,
-		// A replica that vanishes must not keep its locks; a commit must wait for the
-		// disk whatever the server's default; and every write here goes by an
-		// index, even while the statistics still call a table small.
-		Begin: now + `, txid_current() FROM (SELECT
-			set_config('idle_in_transaction_session_timeout', '20s', true),
-			` + byIndex + `,
-			CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END) settings`,
+		Rebind:     rebind,
+		Now:        `SELECT ` + nowMicros,
+		Begin:      begin,
 		ByIndex:    `SELECT ` + byIndex,
 		TryLock:    `SELECT pg_try_advisory_xact_lock(?)`,
 		Lock:       `SELECT pg_advisory_xact_lock(?)`,
@@ -133,6 +125,6 @@ var (
 	// Connection trouble, a standby, an idle timeout, a deadlock, a lack of resources, a lock_timeout, a shutdown.
 	passingCodes   = []string{"08", "25006", "25P03", "40", "53", "55P03", "57"}
 	lostConnection = []error{
-		io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, pgconn.ErrConnClosed, sql.ErrTxDone, context.Canceled, context.DeadlineExceeded,
+		io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, pgconn.ErrConnClosed, sql.ErrTxDone, sql.ErrConnDone, context.Canceled, context.DeadlineExceeded,
 	}
 )

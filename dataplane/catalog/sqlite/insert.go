@@ -11,10 +11,8 @@ import (
 // OR FAIL spares SQLite a journal for each statement; a failure rolls back the
 // whole transaction anyway.
 var (
-	insertFiles = newBulk(`INSERT OR FAIL INTO files
-		(seq, did, data_source, stage, object, object_offset, size, account, media_type, name, annotations, metadata)`,
-		`(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
-	insertDeliveries = newBulk(`INSERT OR FAIL INTO deliveries (file, route, sink, flow, state, due)`, `(?, ?, ?, ?, 'IN_FLIGHT', ?)`)
+	insertFiles      = newBulk(`INSERT OR FAIL INTO files (`+catalog.NewFileColumns+`)`, `(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	insertDeliveries = newBulk(`INSERT OR FAIL INTO deliveries (`+catalog.NewDeliveryColumns+`, state)`, `(?, ?, ?, ?, ?, 'IN_FLIGHT')`)
 )
 
 // maxRows is where more rows to a statement stop paying. Within one, SQLite
@@ -49,16 +47,15 @@ func (dialect) Insert(tx *catalog.Tx, files []*deltafile.DeltaFile) error {
 	for step := range slices.Chunk(files, maxRows) {
 		args = args[:0]
 		for _, f := range step {
-			args = append(args, int64(f.Seq), f.DID[:], f.DataSource, string(f.Stage), int64(f.Content.Object), f.Content.Offset, f.Content.Size,
-				f.Account, f.MediaType, f.Name, string(f.Annotations), string(f.Metadata))
+			args = catalog.AppendFile(args, f)
 		}
 		if err := insertFiles.exec(tx, args); err != nil {
 			return err
 		}
 		args = args[:0]
 		for _, f := range step {
-			for _, d := range f.Deliveries {
-				args = append(args, int64(f.Seq), d.Route, d.Sink, d.Flow, int64(d.Due))
+			for i := range f.Deliveries {
+				args = catalog.AppendDelivery(args, f, &f.Deliveries[i])
 			}
 		}
 		if err := insertDeliveries.exec(tx, args); err != nil {
