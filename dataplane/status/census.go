@@ -3,14 +3,12 @@ package status
 import (
 	"context"
 
+	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/dataplane/catalog"
 )
 
-const (
-	// maxGroups bounds memory when every error has a cause of its own.
-	maxGroups   = 10_000
-	otherCauses = "(other causes)"
-)
+// maxGroups bounds memory when every error has a cause of its own.
+const maxGroups = 10_000
 
 type group struct{ dataSource, sink, cause string }
 
@@ -27,7 +25,7 @@ func takeCensus(count func(context.Context, func(catalog.Tally)) error) func(con
 func (c census) add(t catalog.Tally) {
 	key := group{t.DataSource, t.Sink, t.Cause}
 	if _, known := c[key]; !known && len(c) >= maxGroups && t.Cause != "" {
-		key.cause, t.Cause = otherCauses, otherCauses
+		key.cause, t.Cause = api.OtherCauses, api.OtherCauses
 	}
 	if sum, known := c[key]; known {
 		t.Count, t.Files = t.Count+sum.Count, t.Files+sum.Files

@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"sync"
+	"time"
+)
 
 // A batch is whatever arrived during the previous one, up to these bounds.
 const (
@@ -10,53 +13,101 @@ const (
 
 	// Below minLinger, a wait costs more than the sync that it may save.
 	minLinger, maxLinger = time.Millisecond, 10 * time.Millisecond
-	// Above lingerBytes, a batch is better written while the next one arrives.
+	// From lingerBytes on, a batch is better written while the next one arrives.
 	lingerBytes = 1 << 20
+	// From heavyBytes on, its bytes cost so much more than its PUT and commit that it waits for no other.
+	heavyBytes = 7 << 18
 )
 
-// batcher forms batches. Senders that wait for their answers tend to split into
-// two groups that take turns, each paying for a whole commit. So when commits
-// are slow, it waits a moment for the group that has just been answered.
+type batch struct {
+	jobs         []*job
+	bytes, files int
+}
+
+func (b *batch) add(j *job) {
+	b.jobs, b.bytes, b.files = append(b.jobs, j), b.bytes+j.heldBytes(), b.files+len(j.files)
+}
+
+func (b *batch) full() bool {
+	return len(b.jobs) >= maxBatchJobs || b.bytes >= maxBatchBytes || b.files >= maxBatchFiles
+}
+
+// batcher forms batches for the committers, one at a time. A light batch waits
+// for those under way to end, since sharing their cost gains more than overlap.
+//
+// Senders that wait for their answers tend to split into two groups that take
+// turns, each paying for a whole commit. So when commits are slow, a light
+// batch also waits a moment for the group that has just been answered.
 type batcher struct {
-	jobs  chan *job
-	batch []*job
-	// expected is how many senders were about when the last commit ended.
-	expected int
-	linger   time.Duration
+	jobs chan *job
+	// ended has room for a message from each committer.
+	ended chan ending
+
+	forming sync.Mutex
+	running int
+	last    ending
 }
 
-func (b *batcher) committed(took time.Duration) {
-	b.expected, b.linger = len(b.jobs), min(took, maxLinger)
-	for _, j := range b.batch {
+// ending tells that a batch is no longer under way.
+type ending struct {
+	// senders is how many were about, in the batch or in the queue.
+	senders     int
+	lingerUntil time.Time
+}
+
+// committed must follow each batch, before its senders are answered.
+func (b *batcher) committed(done *batch, took time.Duration) {
+	e := ending{senders: len(b.jobs)}
+	for _, j := range done.jobs {
 		if j.upload != nil {
-			b.expected++
+			e.senders++
 		}
 	}
+	if took >= minLinger {
+		e.lingerUntil = time.Now().Add(min(took, maxLinger))
+	}
+	b.ended <- e
 }
 
-// next returns the next batch, valid until the next call, or none once the store closes.
-func (b *batcher) next() []*job {
-	clear(b.batch)
-	b.batch = b.batch[:0]
-	var patience <-chan time.Time
-	if b.expected > 1 && b.linger >= minLinger {
-		patience = time.After(b.linger)
+// next replaces the contents of into, and reports false once the store closes.
+func (b *batcher) next(into *batch) bool {
+	clear(into.jobs)
+	*into = batch{jobs: into.jobs[:0]}
+	b.forming.Lock()
+	defer b.forming.Unlock()
+	for j := <-b.jobs; j != nil; j = b.await(into) {
+		into.add(j)
 	}
-	for bytes, files := 0, 0; len(b.batch) < maxBatchJobs && bytes < maxBatchBytes && files < maxBatchFiles; {
-		var j *job
+	b.running++
+	return len(into.jobs) > 0
+}
+
+// await returns another job for a batch, or nil when it should start.
+func (b *batcher) await(forming *batch) *job {
+	for len(b.ended) > 0 {
+		b.last, b.running = <-b.ended, b.running-1
+	}
+	for !forming.full() {
+		var patience <-chan time.Time
 		switch {
-		case len(b.batch) == 0 || len(b.jobs) > 0:
-			j = <-b.jobs
-		case patience != nil && len(b.batch) < b.expected && bytes < lingerBytes:
-			select {
-			case j = <-b.jobs:
-			case <-patience:
-			}
+		case len(b.jobs) > 0:
+			return <-b.jobs
+		case forming.bytes >= heavyBytes:
+			return nil
+		case b.running > 0:
+		case forming.bytes < lingerBytes && len(forming.jobs) < b.last.senders && time.Now().Before(b.last.lingerUntil):
+			patience = time.After(time.Until(b.last.lingerUntil))
+		default:
+			return nil
 		}
-		if j == nil {
-			break
+		select {
+		case j := <-b.jobs:
+			return j
+		case b.last = <-b.ended:
+			b.running--
+			b.last.senders += len(forming.jobs)
+		case <-patience:
 		}
-		b.batch, bytes, files = append(b.batch, j), bytes+j.heldBytes(), files+len(j.files)
 	}
-	return b.batch
+	return nil
 }

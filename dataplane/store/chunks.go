@@ -1,9 +1,6 @@
 package store
 
-import (
-	"sync"
-	"sync/atomic"
-)
+import "math"
 
 // Bodies wait for their batch in chunks, taken as bytes arrive, so that a slow
 // sender holds no more memory than it has filled.
@@ -13,28 +10,28 @@ const (
 	maxChunks = 1024
 	// maxUploadChunks bounds one upload. A larger one gets its own object.
 	maxUploadChunks = 16
+
+	// maxWindows is how many large bodies at a time are read in fewer system calls than a chunk takes.
+	maxWindows = 16
 )
 
-type chunk [chunkSize]byte
+type (
+	chunk  [chunkSize]byte
+	window [256 << 10]byte
+)
 
-type chunkPool struct {
-	lent atomic.Int32
-	idle sync.Pool
-}
-
-func (p *chunkPool) exhausted() bool { return p.lent.Load() >= maxChunks }
-
-func (p *chunkPool) get() *chunk {
-	p.lent.Add(1)
-	if c, ok := p.idle.Get().(*chunk); ok {
-		return c
+// addChunk reports false once there is no more for this upload. The first is
+// never refused: streaming needs one as well.
+func (u *Upload) addChunk() bool {
+	limit := int32(maxChunks)
+	if len(u.chunks) == 0 {
+		limit = math.MaxInt32
+	} else if len(u.chunks) > maxUploadChunks {
+		return false
 	}
-	return new(chunk)
-}
-
-func (p *chunkPool) put(chunks ...*chunk) {
-	for _, c := range chunks {
-		p.idle.Put(c)
+	next := u.store.chunks.Get(limit)
+	if next != nil {
+		u.chunks = append(u.chunks, next)
 	}
-	p.lent.Add(-int32(len(chunks)))
+	return next != nil
 }

@@ -42,21 +42,20 @@ func (s *Store) Update(change func(*catalog.Tx) error) error {
 
 func (s *Store) commit(j *job) error {
 	j.done = make(chan struct{})
-	s.jobs <- j
+	s.batcher.jobs <- j
 	<-j.done
 	return j.err
 }
 
-func (s *Store) commitLoop(ctx context.Context) {
-	defer close(s.stopped)
-	b := batcher{jobs: s.jobs}
-	for batch := b.next(); len(batch) > 0; batch = b.next() {
+// commitLoop is one committer, which has a pack to itself.
+func (s *Store) commitLoop(ctx context.Context, pack *openPack) {
+	for b := new(batch); s.batcher.next(b); {
 		start := time.Now()
-		s.packing.Lock()
-		s.commitBatch(ctx, batch)
-		s.packing.Unlock()
-		b.committed(time.Since(start))
-		for _, j := range batch {
+		pack.mu.Lock()
+		s.commitBatch(ctx, pack, b.jobs)
+		pack.mu.Unlock()
+		s.batcher.committed(b, time.Since(start))
+		for _, j := range b.jobs {
 			if j.err == nil && j.earlier == nil {
 				s.announce(j.files)
 			}
@@ -66,12 +65,12 @@ func (s *Store) commitLoop(ctx context.Context) {
 }
 
 // commitBatch sets the outcome of every job.
-func (s *Store) commitBatch(ctx context.Context, batch []*job) {
+func (s *Store) commitBatch(ctx context.Context, pack *openPack, batch []*job) {
 	if batch = s.withoutRepeats(ctx, batch); len(batch) == 0 {
 		return
 	}
 	// The pack is written and synced while the rows go in; only the commit waits for it.
-	packed := s.startPacking(ctx, batch)
+	packed := s.startPacking(ctx, pack, batch)
 	err := s.record(ctx, batch, packed)
 	packErr := packed()
 	if err == nil {
@@ -141,7 +140,7 @@ func (s *Store) record(ctx context.Context, jobs []*job, ready func() error) err
 		if err := tx.KeepReceipts(receipts, time.Now()); err != nil {
 			return err
 		}
-		// Numbered here, one replica's files become visible in the order of their Seqs.
+		// Numbered here, an embedded store's files become visible in the order of their Seqs.
 		seq := s.clock.take(tx.Now, len(files)) + tx.Lane
 		for _, file := range files {
 			file.Seq = seq

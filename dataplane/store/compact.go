@@ -51,22 +51,27 @@ func (s *Store) eachStale(ctx context.Context, now time.Time, work func(context.
 			return errors.Join(failures, err)
 		}
 		after = page[len(page)-1].Object
-		if failures = errors.Join(failures, work(ctx, now.Add(time.Since(start)), slices.DeleteFunc(page, s.inUse))); errors.Is(failures, deltafile.Unavailable) {
+		if failures = errors.Join(failures, work(ctx, now.Add(time.Since(start)), s.withoutOpen(page))); errors.Is(failures, deltafile.Unavailable) {
 			break
 		}
 	}
 	return failures
 }
 
-// inUse reports whether more files may come to name an object. If it is the open pack, it ends that.
-func (s *Store) inUse(stale catalog.Stale) bool {
-	s.packing.Lock()
-	defer s.packing.Unlock()
-	if s.pack.id == stale.Object {
-		s.closePack()
+// withoutOpen returns the objects that no more files will come to name. It ends any open pack among them.
+func (s *Store) withoutOpen(objects []catalog.Stale) []catalog.Stale {
+	for i := range s.packs {
+		p := &s.packs[i]
+		p.mu.Lock()
+		if slices.ContainsFunc(objects, func(stale catalog.Stale) bool { return stale.Object == p.id }) {
+			s.closePack(p)
+		}
+		p.mu.Unlock()
 	}
-	_, uploading := s.uploading.Load(stale.Object)
-	return uploading
+	return slices.DeleteFunc(objects, func(stale catalog.Stale) bool {
+		_, uploading := s.uploading.Load(stale.Object)
+		return uploading
+	})
 }
 
 // inParallel goes on after a failure, so that one bad object holds up no other.

@@ -18,8 +18,10 @@ const (
 	packContents = 1 << 16
 )
 
-// openPack is the pack that batches are appended to. Only the group commit uses it.
+// openPack is the pack that a committer appends its batches to.
 type openPack struct {
+	// mu is held while a batch may still come to name the pack.
+	mu       sync.Mutex
 	pack     content.Pack
 	id       deltafile.ObjectID
 	size     int64
@@ -37,30 +39,29 @@ func (p *openPack) close() error {
 	return pack.Close()
 }
 
-func (s *Store) closePack() {
-	if err := s.pack.close(); err != nil {
+func (s *Store) closePack(p *openPack) {
+	if err := p.close(); err != nil {
 		s.log.Warn("could not close a pack", "error", err) // all that it acknowledged is synced
 	}
 }
 
 // startPacking gives the batch's held contents their extents and begins to
 // write them. The returned function waits until they are durable.
-func (s *Store) startPacking(ctx context.Context, batch []*job) (wait func() error) {
+func (s *Store) startPacking(ctx context.Context, p *openPack, batch []*job) (wait func() error) {
 	if !slices.ContainsFunc(batch, func(j *job) bool { return j.heldBytes() > 0 }) {
 		return func() error { return nil }
 	}
-	if err := s.encodeBatch(ctx, batch); err != nil {
+	if err := s.encodeBatch(ctx, p, batch); err != nil {
 		return func() error { return err }
 	}
 	done := make(chan error, 1)
-	go func() { done <- s.pack.pack.Append(ctx, s.pack.buffer.Bytes()) }()
+	go func() { done <- p.pack.Append(ctx, p.buffer.Bytes()) }()
 	return sync.OnceValue(func() error { return <-done })
 }
 
-func (s *Store) encodeBatch(ctx context.Context, batch []*job) error {
-	p := &s.pack
+func (s *Store) encodeBatch(ctx context.Context, p *openPack, batch []*job) error {
 	if p.pack == nil || p.pack.Full() || time.Since(p.opened) > packLifetime || p.contents >= packContents {
-		s.closePack()
+		s.closePack(p)
 		id, err := s.objects.take(ctx, s.Catalog)
 		if err != nil {
 			return err

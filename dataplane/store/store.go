@@ -11,10 +11,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/content"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 )
+
+// sharedCommitters hide a bucket's latency, and the limit of each connection
+// to it. An embedded store has one, as SQLite has one writer.
+const sharedCommitters = 4
 
 // Store is safe for concurrent use.
 type Store struct {
@@ -25,13 +30,12 @@ type Store struct {
 	log     *slog.Logger
 	clock   clock
 	objects objectIDs
-	chunks  chunkPool
+	chunks  budget.Pool[chunk]
+	windows budget.Pool[window]
 
-	jobs    chan *job
-	stopped chan struct{}
-	// packing is held while a batch may still come to name the open pack.
-	packing sync.Mutex
-	pack    openPack
+	batcher    batcher
+	committers sync.WaitGroup
+	packs      []openPack
 	// uploading holds the ids of the objects of open Uploads.
 	uploading  sync.Map
 	compacting sync.Mutex
@@ -53,13 +57,17 @@ func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, lo
 	if err != nil {
 		return nil, fmt.Errorf("read the catalog: %w", err)
 	}
+	committers := 1
+	if records.Shared() {
+		committers = sharedCommitters
+	}
 	s := &Store{
 		Catalog: records,
 		content: bytes,
 		log:     log,
 		clock:   clock{last: deltafile.SeqAt(latest.Time())},
-		jobs:    make(chan *job, maxBatchJobs),
-		stopped: make(chan struct{}),
+		batcher: batcher{jobs: make(chan *job, maxBatchJobs), ended: make(chan ending, committers)},
+		packs:   make([]openPack, committers),
 		signals: map[string]chan struct{}{},
 	}
 	if !records.Shared() {
@@ -69,16 +77,22 @@ func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, lo
 			return nil, fmt.Errorf("write to the catalog: %w", err)
 		}
 	}
-	go s.commitLoop(context.WithoutCancel(ctx))
+	for i := range s.packs {
+		s.committers.Go(func() { s.commitLoop(context.WithoutCancel(ctx), &s.packs[i]) })
+	}
 	return s, nil
 }
 
 // Close stops the group commit. All writers must have returned.
 func (s *Store) Close() error {
 	_ = s.FlushActivity() // charts are not worth a failed stop
-	close(s.jobs)
-	<-s.stopped
-	return s.pack.close()
+	close(s.batcher.jobs)
+	s.committers.Wait()
+	var err error
+	for i := range s.packs {
+		err = errors.Join(err, s.packs[i].close())
+	}
+	return err
 }
 
 // NewReader returns a reader of verified content. Close it after use.

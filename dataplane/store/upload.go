@@ -79,12 +79,8 @@ func (u *Upload) Add(extent *deltafile.Extent, body io.Reader, size int64) error
 // hold reads body into chunks, and reports whether all of it fitted.
 func (u *Upload) hold(extent *deltafile.Extent, body io.Reader) (whole bool, err error) {
 	for {
-		if u.heldBytes == len(u.chunks)*chunkSize {
-			// The first chunk is never refused: streaming needs one as well.
-			if len(u.chunks) > maxUploadChunks || len(u.chunks) > 0 && u.store.chunks.exhausted() {
-				return false, nil
-			}
-			u.chunks = append(u.chunks, u.store.chunks.get())
+		if u.heldBytes == len(u.chunks)*chunkSize && !u.addChunk() {
+			return false, nil
 		}
 		n, err := body.Read(u.chunks[u.heldBytes/chunkSize][u.heldBytes%chunkSize:])
 		u.heldBytes += n
@@ -132,7 +128,14 @@ func (u *Upload) stream(extent *deltafile.Extent, body io.Reader, size int64) (e
 			return err
 		}
 	}
-	if _, err := io.CopyBuffer(u.encoder, body, u.chunks[0][:]); err != nil {
+	buffer := u.chunks[0][:]
+	if size < 0 || size > chunkSize {
+		if w := u.store.windows.Get(maxWindows); w != nil {
+			defer u.store.windows.Put(w)
+			buffer = w[:]
+		}
+	}
+	if _, err := io.CopyBuffer(u.encoder, body, buffer); err != nil {
 		return err
 	}
 	*extent, err = u.encoder.End()
@@ -159,8 +162,9 @@ func (u *Upload) startObject(expected int64) error {
 	u.store.uploading.Store(id, true)
 	u.created = append(u.created, id)
 	err = u.encodeHeld(u.encoder)
-	u.store.chunks.put(u.chunks...)
-	u.held, u.heldBytes, u.chunks = nil, 0, append(u.chunks[:0], u.store.chunks.get())
+	u.store.chunks.Put(u.chunks...)
+	u.held, u.heldBytes, u.chunks = nil, 0, u.chunks[:0]
+	u.addChunk()
 	return err
 }
 
@@ -234,7 +238,7 @@ func (u *Upload) Seal() error { return cmp.Or(u.endObject(), u.awaitObject()) }
 
 // Close frees the upload's memory and removes whatever it wrote in vain.
 func (u *Upload) Close() {
-	u.store.chunks.put(u.chunks...)
+	u.store.chunks.Put(u.chunks...)
 	_ = u.awaitObject() // no record names that object, so it is removed below
 	var err error
 	if u.writer != nil {

@@ -116,10 +116,18 @@ func records(f *fixture) {
 	odd.Metadata = deltafile.NewPairs(map[string]string{"nul": "\x00", "long": strings.Repeat("😀", 250_000)})
 	// A name that looks like a number or a time must come back as it was.
 	files := []*deltafile.DeltaFile{odd, f.file("007"), f.file("2026-03-01T12:00:00.10Z"), f.file("2026-03-01T12:00:00Z")}
-	for range 200 {
-		files = append(files, f.file("bulk", "a"))
-	}
+	// A dialect may insert a few files in one way, and many in another.
 	f.insert(files...)
+	few := len(files)
+	for _, file := range files[:few] {
+		twin := f.file(file.Name, "a")
+		twin.Account, twin.Content, twin.Metadata = file.Account, file.Content, file.Metadata
+		files = append(files, twin)
+	}
+	for i := range 201 {
+		files = append(files, f.file(`NULL\N`, []string{"a", "b", "c"}[:i%4]...))
+	}
+	f.insert(files[few:]...)
 	for _, id := range []string{"one", "two"} {
 		f.update(func(tx *catalog.Tx) error { return tx.OfferIdentity(catalog.Identity{ID: id, Role: catalog.Serving}) })
 	}

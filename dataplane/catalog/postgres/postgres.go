@@ -29,7 +29,7 @@ import (
 var migrations embed.FS
 
 // Reads have a pool of their own, so that long searches cannot starve ingress.
-const writers, readers = 6, 4
+const writers, readers = 8, 4
 
 // Open prepares connections to the database at url, which libpq's variables complete.
 func Open(url string) (catalog.Database, error) {

@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -85,5 +86,32 @@ func TestALockTimeoutPasses(t *testing.T) {
 	_, err := db.Writer.Exec(`SET lock_timeout = 1; SELECT pg_advisory_lock(1)`)
 	if !errors.Is(db.Dialect.Classify(err), deltafile.Unavailable) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestATransactionThatDidNotCommitSaysSoAndKeepsNoLock(t *testing.T) {
+	url := services.DatabaseURL(services.Postgres(t).Address, services.NewDatabase(t))
+	records, err := catalog.Open(t.Context(), connect(t, url))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer records.Close()
+	for name, spoil := range map[string]func(*catalog.Tx, context.CancelFunc){
+		"an ignored error": func(tx *catalog.Tx, _ context.CancelFunc) { _, _ = tx.Exec(`SELECT 1/0`) },
+		"a cancellation":   func(_ *catalog.Tx, cancel context.CancelFunc) { cancel() },
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		err := records.Update(ctx, func(tx *catalog.Tx) error {
+			_, err := tx.Exec(`LOCK TABLE files`)
+			spoil(tx, cancel)
+			return err
+		})
+		if cancel(); !errors.Is(err, catalog.ErrUnknownOutcome) {
+			t.Errorf("after %s: got %v", name, err)
+		}
+		// The server would end an abandoned transaction after 20 s.
+		if err := services.Exec(t.Context(), url, `SET lock_timeout = '10s'; SELECT FROM files`); err != nil {
+			t.Errorf("after %s: %v", name, err)
+		}
 	}
 }

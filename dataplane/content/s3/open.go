@@ -2,13 +2,10 @@ package s3
 
 import (
 	"cmp"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"strings"
-	"sync/atomic"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -60,36 +57,4 @@ func provider() credentials.Provider {
 func hasKeys(provider credentials.Provider) bool {
 	value, err := provider.RetrieveWithCredContext(nil)
 	return err == nil && value.AccessKeyID != ""
-}
-
-// transport counts requests, since users pay for them.
-type transport struct {
-	*http.Transport
-	requests atomic.Int64
-}
-
-func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	t.requests.Add(1)
-	return t.Transport.RoundTrip(r)
-}
-
-func newTransport() (*transport, error) {
-	base, err := minio.DefaultTransport(true)
-	if err != nil {
-		return nil, err
-	}
-	base.MaxIdleConnsPerHost, base.WriteBufferSize = 64, 32<<10
-	if bundle := os.Getenv("AWS_CA_BUNDLE"); bundle != "" {
-		pem, err := os.ReadFile(bundle)
-		if err != nil {
-			return nil, fmt.Errorf("AWS_CA_BUNDLE: %w", err)
-		}
-		// The system's CAs stay, for a public STS beside a private store.
-		roots, err := x509.SystemCertPool()
-		if err != nil || !roots.AppendCertsFromPEM(pem) {
-			return nil, errors.Join(fmt.Errorf("AWS_CA_BUNDLE: %s gives no PEM certificate", bundle), err)
-		}
-		base.TLSClientConfig.RootCAs = roots
-	}
-	return &transport{Transport: base}, nil
 }

@@ -4,9 +4,8 @@ import (
 	"errors"
 	"io"
 	"os"
-	"sync"
-	"sync/atomic"
 
+	"github.com/deltagate/deltagate/dataplane/budget"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/disk"
 )
@@ -22,20 +21,8 @@ const (
 type page [pageSize]byte
 
 type spools struct {
-	dir  string
-	lent atomic.Int32
-	idle sync.Pool
-}
-
-func (s *spools) borrow() *page {
-	if s.lent.Add(1) > maxPages {
-		s.lent.Add(-1)
-		return nil
-	}
-	if p, ok := s.idle.Get().(*page); ok {
-		return p
-	}
-	return new(page)
+	dir   string
+	pages budget.Pool[page]
 }
 
 // spool is one part: its pages, and then its file.
@@ -51,7 +38,7 @@ func (s *spool) inMemory() int64 { return int64(len(s.pages)) * pageSize }
 func (s *spool) write(p []byte) error {
 	for len(p) > 0 && s.file == nil {
 		if s.size == s.inMemory() {
-			next := s.pool.borrow()
+			next := s.pool.pages.Get(maxPages)
 			if next == nil {
 				break
 			}
@@ -102,12 +89,11 @@ func (s *spool) reader() *io.SectionReader { return io.NewSectionReader(s, 0, s.
 // release ends the spool, with the outcome of its upload. After a failure the
 // transport may still be reading the pages, so they are not lent again.
 func (s *spool) release(outcome error) error {
-	for _, p := range s.pages {
-		if outcome == nil {
-			s.pool.idle.Put(p)
-		}
+	if outcome == nil {
+		s.pool.pages.Put(s.pages...)
+	} else {
+		s.pool.pages.Forget(len(s.pages))
 	}
-	s.pool.lent.Add(-int32(len(s.pages)))
 	if s.file == nil {
 		return outcome
 	}
