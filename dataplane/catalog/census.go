@@ -13,6 +13,9 @@ import (
 // censusPage bounds the rows that one query groups, which SQLite does in memory.
 const censusPage = 10_000
 
+// importedCause is as much of an imported error as tells its group.
+const importedCause = `substr(error_cause, 1, 1024)`
+
 // Tally is a number of deliveries that have a source, a sink and a cause in common.
 // The counts of a census come in parts, so one such group may be visited many times.
 type Tally struct {
@@ -61,7 +64,7 @@ func (c *Catalog) CountErrors(ctx context.Context, visit func(Tally)) error {
 			count(*), count(CASE WHEN first THEN 1 END), min(seq), max(seq)
 		FROM (
 			SELECT f.seq, f.data_source, coalesce(d.sink, '') AS sink,
-				coalesce(d.last_error, (SELECT substr(error_cause, 1, 1024) FROM imports WHERE file = f.seq), '') AS message,
+				coalesce(d.last_error, (SELECT ` + importedCause + ` FROM imports WHERE file = f.seq), '') AS message,
 				NOT EXISTS (SELECT 1 FROM deliveries e WHERE e.file = f.seq AND e.route < d.route AND e.state = 'ERROR') AS first
 			FROM (SELECT seq, data_source FROM files WHERE stage = 'ERROR' AND acknowledged = 0 AND seq > ? ORDER BY seq LIMIT ?) f
 			LEFT JOIN deliveries d ON d.file = f.seq AND d.state = 'ERROR' AND d.file > ?

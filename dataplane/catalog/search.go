@@ -174,7 +174,7 @@ func (c *Catalog) conditions(q *Query) *conditions {
 	}
 	if f.ExactCause != nil {
 		// An imported message is cut as CountErrors cuts it.
-		addError(w, f.Sinks, "substr(error_cause, 1, 1024)", func(message string) string {
+		addError(w, f.Sinks, importedCause, func(message string) string {
 			return dialect.Position(message+" || ?", "?") + " = 1"
 		}, "\n", *f.ExactCause+"\n")
 	}
