@@ -33,6 +33,7 @@ linters:
             - {pkg: sigs.k8s.io, desc: the data plane knows no Kubernetes}
             - {pkg: github.com/deltagate/deltagate/api/v1alpha1, desc: the data plane is configured by a bundle}
             - {pkg: github.com/deltagate/deltagate/bundle/manifest, desc: the data plane is configured by a bundle}
+            - {pkg: github.com/deltagate/deltagate/cli, desc: what the UI shares with the command line is in text}
             - {pkg: github.com/deltagate/deltagate/controllers, desc: the two meet only in bundle}
         controllers:
           files: ["**/controllers/**"]

@@ -13,6 +13,7 @@ import (
 	"github.com/deltagate/deltagate/api/client"
 	"github.com/deltagate/deltagate/cli/terminal"
 	"github.com/deltagate/deltagate/cli/view"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 func newResume() *cobra.Command {
@@ -100,7 +101,7 @@ func newAction(action client.Action, done string, cmd *cobra.Command) *cobra.Com
 		case err != nil:
 			return err
 		case *format == formatJSON:
-			return terminal.WriteJSON(os.Stdout, result)
+			return display.WriteJSON(os.Stdout, result)
 		case request.DryRun:
 			done = "Would " + string(action)
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deltagate/deltagate/api/client"
-	"github.com/deltagate/deltagate/cli/argument"
-	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/argument"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 func newAnnotate() *cobra.Command {
@@ -42,7 +42,7 @@ func newAnnotate() *cobra.Command {
 		case err != nil:
 			return err
 		case *format == formatJSON:
-			return terminal.WriteJSON(os.Stdout, added)
+			return display.WriteJSON(os.Stdout, added)
 		}
 		_, err = fmt.Fprintf(os.Stdout, "Set %s on %s.\n", countOf(len(added.Annotations), "annotation"), added.DID)
 		return err

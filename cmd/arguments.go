@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/deltagate/deltagate/cli/argument"
+	"github.com/deltagate/deltagate/text/argument"
 )
 
 // choice is a flag that takes one of a few words, in any letter case.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deltagate/deltagate/cli/outfile"
-	"github.com/deltagate/deltagate/cli/terminal"
 	"github.com/deltagate/deltagate/dataplane/upkeep"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 func newBackup() *cobra.Command {
@@ -36,7 +36,7 @@ func newBackup() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(os.Stderr, "Backed up the catalog and %s of content.\n", terminal.Size(manifest.Bytes))
+			fmt.Fprintf(os.Stderr, "Backed up the catalog and %s of content.\n", display.Size(manifest.Bytes))
 			if manifest.Missing > 0 {
 				return partialError{fmt.Errorf("the store had lost %d objects already; deltagate verify names their files", manifest.Missing)}
 			}
@@ -66,7 +66,7 @@ func newRestore() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Restored and verified %s of content in %s.\n", terminal.Size(report.Bytes), dataDir)
+			fmt.Fprintf(cmd.OutOrStdout(), "Restored and verified %s of content in %s.\n", display.Size(report.Bytes), dataDir)
 			return reportDamage(cmd.OutOrStdout(), report.Damaged)
 		},
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/api/client"
 	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 var rangePattern = regexp.MustCompile(`^(\d+-\d*|-\d+)?$`)
@@ -69,7 +70,7 @@ func printContent(content *client.Content) error {
 // printable leaves content as it is, unless standard output is a terminal.
 func printable(content io.Reader) io.Reader {
 	if terminal.Is(os.Stdout) {
-		return terminal.Harmless(content)
+		return display.Harmless(content)
 	}
 	return content
 }

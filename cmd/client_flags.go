@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/deltagate/deltagate/api/client"
-	"github.com/deltagate/deltagate/cli/argument"
+	"github.com/deltagate/deltagate/text/argument"
 )
 
 // clientFlags say where the server is and who calls it.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deltagate/deltagate/api"
-	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 const (
@@ -36,7 +36,7 @@ func (f *clientFlags) fromRecentFiles(pick func(api.DeltaFile) []cobra.Completio
 		const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 		page, err := f.recentFiles(cmd)
 		if err != nil {
-			return cobra.AppendActiveHelp(nil, terminal.Line(err.Error())), directive
+			return cobra.AppendActiveHelp(nil, display.Line(err.Error())), directive
 		}
 		for _, file := range page.DeltaFiles {
 			for _, completion := range pick(file) {
@@ -75,7 +75,7 @@ func (f *clientFlags) completeDIDs() cobra.CompletionFunc {
 				return '_'
 			}
 			return r
-		}, terminal.Line(file.Name))
+		}, display.Line(file.Name))
 		return []cobra.Completion{cobra.CompletionWithDesc(file.DID, description)}
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/api/client"
 	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 type exportFlags struct {
@@ -101,11 +102,11 @@ func (f *exportFlags) run(cmd *cobra.Command, c *client.Client, args []string) e
 	case err != nil:
 		return err
 	case *f.format == formatJSON:
-		return terminal.WriteJSON(summary, done)
+		return display.WriteJSON(summary, done)
 	case acknowledged:
-		_, err = fmt.Fprintf(summary, "Exported and acknowledged %s (%s).\n", terminal.Files(done.Count), terminal.Size(done.Bytes))
+		_, err = fmt.Fprintf(summary, "Exported and acknowledged %s (%s).\n", display.Files(done.Count), display.Size(done.Bytes))
 	default:
-		_, err = fmt.Fprintf(summary, "Exported %s (%s).\n", terminal.Files(done.Count), terminal.Size(done.Bytes))
+		_, err = fmt.Fprintf(summary, "Exported %s (%s).\n", display.Files(done.Count), display.Size(done.Bytes))
 	}
 	return err
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/deltagate/deltagate/api"
-	"github.com/deltagate/deltagate/cli/argument"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/text/argument"
 )
 
 // filterFlags fill in an api.Filter.

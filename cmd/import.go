@@ -13,6 +13,7 @@ import (
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/api/client"
 	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 // refusalsShown keeps a repeated import of a large archive from filling the screen.
@@ -72,7 +73,7 @@ func importAll(ctx context.Context, c *client.Client, paths []string, format str
 	case failed > 0:
 		failure = reported{countOf(failed, "archive") + " failed", failure}
 	case refused > 0:
-		failure = fmt.Errorf("the server refused %s", terminal.Files(refused))
+		failure = fmt.Errorf("the server refused %s", display.Files(refused))
 	}
 	if failure != nil && imported > 0 {
 		return partialError{failure}
@@ -122,10 +123,10 @@ func printImport(path string, result *api.ImportResult, failure error, format st
 	}{Path: path, ImportResult: result}
 	if failure != nil {
 		line.Error = failure.Error()
-		fmt.Fprintln(os.Stderr, terminal.Line("failed "+path+": "+line.Error))
+		fmt.Fprintln(os.Stderr, display.Line("failed "+path+": "+line.Error))
 	}
 	if format == formatJSON {
-		return terminal.WriteJSON(os.Stdout, line)
+		return display.WriteJSON(os.Stdout, line)
 	}
 	if result == nil {
 		return nil
@@ -135,11 +136,11 @@ func printImport(path string, result *api.ImportResult, failure error, format st
 			fmt.Fprintf(os.Stderr, "and %d more; -o json lists them all\n", len(result.Errors)-i)
 			break
 		}
-		fmt.Fprintln(os.Stderr, terminal.Line(refusal))
+		fmt.Fprintln(os.Stderr, display.Line(refusal))
 	}
 	if path == "-" {
 		path = "standard input"
 	}
-	_, err := fmt.Fprintf(os.Stdout, "Imported %s (%s) from %s.\n", terminal.Files(result.Count), terminal.Size(result.Bytes), terminal.Line(path))
+	_, err := fmt.Fprintf(os.Stdout, "Imported %s (%s) from %s.\n", display.Files(result.Count), display.Size(result.Bytes), display.Line(path))
 	return err
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/api/client"
-	"github.com/deltagate/deltagate/cli/terminal"
 	"github.com/deltagate/deltagate/cli/view"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 // tableLimit is for people only: a script must not be given part of a list unasked.
@@ -57,9 +57,9 @@ func printFiles(files iter.Seq2[*api.DeltaFile, error], format string, limit int
 		}
 		switch count++; format {
 		case formatJSON:
-			err = terminal.WriteJSON(out, file)
+			err = display.WriteJSON(out, file)
 		case formatDID:
-			_, err = fmt.Fprintln(out, terminal.Line(file.DID))
+			_, err = fmt.Fprintln(out, display.Line(file.DID))
 		default:
 			table.File(file)
 		}

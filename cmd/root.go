@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 // Execute runs the command line and returns the exit code.
@@ -32,7 +32,7 @@ func Execute() int {
 		err = usageError{err} // cobra's own errors have no type
 	}
 	code, advice := judge(err, cmd)
-	fmt.Fprintln(os.Stderr, "deltagate:", terminal.Lines(strings.TrimSpace(err.Error()+"\n"+advice)))
+	fmt.Fprintln(os.Stderr, "deltagate:", display.Lines(strings.TrimSpace(err.Error()+"\n"+advice)))
 	return code
 }
 

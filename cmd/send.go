@@ -15,11 +15,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deltagate/deltagate/api/client"
-	"github.com/deltagate/deltagate/cli/argument"
 	"github.com/deltagate/deltagate/cli/send"
 	"github.com/deltagate/deltagate/cli/terminal"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/ingest"
+	"github.com/deltagate/deltagate/text/argument"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 const (
@@ -126,13 +127,13 @@ func (f *sendFlags) run(cmd *cobra.Command, c *client.Client, args []string) err
 
 func (f *sendFlags) conclude(report *send.Report, stopped error, took time.Duration) (err error) {
 	if *f.format == formatTable && (report.Stored > 0 || stopped == nil && report.Failed == 0) {
-		fmt.Fprintf(os.Stderr, "Sent %s (%s) in %s.\n", terminal.Files(report.Stored), terminal.Size(report.Bytes), took.Round(time.Millisecond))
+		fmt.Fprintf(os.Stderr, "Sent %s (%s) in %s.\n", display.Files(report.Stored), display.Size(report.Bytes), took.Round(time.Millisecond))
 	}
 	switch {
 	case stopped != nil:
 		err = fmt.Errorf("stopped sending: %w", stopped)
 	case report.Failed > 0:
-		err = reported{terminal.Files(report.Failed) + " failed", report.FirstFailure}
+		err = reported{display.Files(report.Failed) + " failed", report.FirstFailure}
 	}
 	if err != nil && report.Stored > 0 {
 		return partialError{err}

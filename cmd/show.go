@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deltagate/deltagate/api/client"
-	"github.com/deltagate/deltagate/cli/terminal"
 	"github.com/deltagate/deltagate/cli/view"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 func newShow() *cobra.Command {
@@ -29,7 +29,7 @@ func newShow() *cobra.Command {
 			switch {
 			case err != nil:
 			case *format == formatJSON:
-				err = terminal.WriteJSON(os.Stdout, file)
+				err = display.WriteJSON(os.Stdout, file)
 			case i > 0:
 				fmt.Fprintln(os.Stdout)
 				fallthrough

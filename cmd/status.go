@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deltagate/deltagate/api/client"
-	"github.com/deltagate/deltagate/cli/terminal"
 	"github.com/deltagate/deltagate/cli/view"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 func newStatus() *cobra.Command {
@@ -25,7 +25,7 @@ func newStatus() *cobra.Command {
 		case err != nil:
 			return err
 		case *format == formatJSON:
-			return terminal.WriteJSON(os.Stdout, status)
+			return display.WriteJSON(os.Stdout, status)
 		}
 		return view.Status(os.Stdout, status, time.Now())
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltagate/deltagate/cli/terminal"
 	"github.com/deltagate/deltagate/dataplane/upkeep"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 // withSteps runs work under a display of its progress.
@@ -25,5 +26,5 @@ func reportDamage(out io.Writer, damaged []upkeep.Damage) error {
 	if len(damaged) == 0 {
 		return nil
 	}
-	return partialError{fmt.Errorf("the content of %s is damaged; all else is sound", terminal.Files(len(damaged)))}
+	return partialError{fmt.Errorf("the content of %s is damaged; all else is sound", display.Files(len(damaged)))}
 }

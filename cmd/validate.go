@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deltagate/deltagate/bundle/manifest"
-	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 func newValidate() *cobra.Command {
@@ -88,4 +88,4 @@ func validateManifests(files []manifest.File, stdout, stderr io.Writer) error {
 	return nil
 }
 
-func countOf(n int, noun string) string { return terminal.Count(n, noun, noun+"s") }
+func countOf(n int, noun string) string { return display.Count(n, noun, noun+"s") }

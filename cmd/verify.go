@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deltagate/deltagate/cli/terminal"
 	"github.com/deltagate/deltagate/dataplane/backend"
 	"github.com/deltagate/deltagate/dataplane/store"
 	"github.com/deltagate/deltagate/dataplane/upkeep"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 func newVerify() *cobra.Command {
@@ -49,14 +49,14 @@ func newVerify() *cobra.Command {
 			return err
 		}
 		if *format == formatJSON {
-			return errors.Join(terminal.WriteJSON(cmd.OutOrStdout(), report), reportDamage(io.Discard, report.Damaged))
+			return errors.Join(display.WriteJSON(cmd.OutOrStdout(), report), reportDamage(io.Discard, report.Damaged))
 		}
 		for _, stray := range report.Strays {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s  %s  %s  %s\n", map[bool]string{false: "unknown", true: "pruned "}[stray.Pruned],
-				stray.Name, stray.Modified.Format(time.RFC3339), terminal.Size(stray.Size))
+				stray.Name, stray.Modified.Format(time.RFC3339), display.Size(stray.Size))
 		}
 		err = reportDamage(cmd.OutOrStdout(), report.Damaged)
-		fmt.Fprintf(cmd.OutOrStdout(), "Read %s: %d damaged, %d unknown objects.\n", terminal.Size(report.Bytes), len(report.Damaged), len(report.Strays))
+		fmt.Fprintf(cmd.OutOrStdout(), "Read %s: %d damaged, %d unknown objects.\n", display.Size(report.Bytes), len(report.Damaged), len(report.Strays))
 		return err
 	}
 	return cmd

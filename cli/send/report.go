@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 // Report is the Observer of the command line. Stored files go to standard
@@ -48,13 +49,13 @@ func (r *Report) Finished(files []Result) error {
 		}
 		switch {
 		case r.JSON:
-			if err := terminal.WriteJSON(&out, entry); err != nil {
+			if err := display.WriteJSON(&out, entry); err != nil {
 				return err
 			}
 		case file.DID != "" && r.DIDsOnly:
 			out.WriteString(file.DID + "\n")
 		case file.DID != "":
-			out.WriteString(file.DID + "  " + terminal.Line(file.Name) + "\n")
+			out.WriteString(file.DID + "  " + display.Line(file.Name) + "\n")
 		}
 	}
 	r.complain(files[0], len(files)-1)
@@ -80,5 +81,5 @@ func (r *Report) Retrying(cause error, wait time.Duration) {
 }
 
 func (r *Report) say(format string, args ...any) {
-	fmt.Fprintln(r.Stderr, terminal.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(r.Stderr, display.Line(fmt.Sprintf(format, args...)))
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/deltagate/deltagate/text/display"
 )
 
 // Progress shows the bytes of a transfer on standard error, if that is a
@@ -52,10 +54,10 @@ func NewProgress(label string, wanted bool) *Progress {
 func describe(done, total int64, elapsed time.Duration) string {
 	rate := float64(done) / max(elapsed.Seconds(), 0.001)
 	if done == 0 || done > total {
-		return " " + Size(done) + ", " + Size(int64(rate)) + "/s"
+		return " " + display.Size(done) + ", " + display.Size(int64(rate)) + "/s"
 	}
 	left := time.Duration(float64(total-done)/rate) * time.Second
-	return " " + Size(done) + " of " + Size(total) + ", " + Size(int64(rate)) + "/s, " + left.String() + " left"
+	return " " + display.Size(done) + " of " + display.Size(total) + ", " + display.Size(int64(rate)) + "/s, " + left.String() + " left"
 }
 
 // Shown reports whether there is a bar.

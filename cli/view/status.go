@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/deltagate/deltagate/api"
-	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 // shownGroups is how many groups of errors fit a glance.
@@ -21,7 +21,7 @@ func Status(out io.Writer, status *api.Status, now time.Time) error {
 	t := NewTable(out)
 	flow := func(name string, state api.State, f *api.Flow, more ...string) {
 		t.Row(append([]string{
-			name, string(state), humanize.CommafWithDigits(f.FilesPerSecond, 2), terminal.Size(int64(f.BytesPerSecond)),
+			name, string(state), humanize.CommafWithDigits(f.FilesPerSecond, 2), display.Size(int64(f.BytesPerSecond)),
 			humanize.Comma(f.Backlog), span(f.Oldest.Time, now), humanize.Comma(f.Errors),
 		}, more...)...)
 	}
@@ -107,7 +107,7 @@ func space(space *api.Space) string {
 	if space == nil {
 		return "-"
 	}
-	text := terminal.Size(space.FreeBytes) + " of " + terminal.Size(space.TotalBytes)
+	text := display.Size(space.FreeBytes) + " of " + display.Size(space.TotalBytes)
 	if space.Low {
 		text += " (low)"
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/deltagate/deltagate/api"
-	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 // Rows are aligned in blocks, so that a long list needs no more memory than a short one.
@@ -34,7 +34,7 @@ func NewTable(out io.Writer) *Table { return &Table{out: tabwriter.NewWriter(out
 func (t *Table) Row(cells ...string) {
 	safe := make([]string, len(cells))
 	for i, cell := range cells {
-		safe[i] = terminal.Line(cell)
+		safe[i] = display.Line(cell)
 	}
 	_, err := fmt.Fprintln(t.out, strings.Join(safe, "\t"))
 	if t.rows++; t.rows%blockRows == 0 {
@@ -51,7 +51,7 @@ func (t *Table) File(file *api.DeltaFile) {
 	if t.rows == 0 {
 		t.Row("DID", "CREATED", "SOURCE", "STAGE", "SIZE", "NAME")
 	}
-	t.Row(file.DID, file.Created.Local().Format(time.DateTime), file.DataSource, file.Stage, terminal.Size(file.Size), file.Name)
+	t.Row(file.DID, file.Created.Local().Format(time.DateTime), file.DataSource, file.Stage, display.Size(file.Size), file.Name)
 }
 
 // Record writes all that is known of a file.
@@ -66,7 +66,7 @@ func Record(out io.Writer, file *api.DeltaFile) error {
 		{"Name", file.Name},
 		{"Data source", file.DataSource},
 		{"Media type", file.MediaType},
-		{"Size", fmt.Sprintf("%s (%d bytes)", terminal.Size(file.Size), file.Size)},
+		{"Size", fmt.Sprintf("%s (%d bytes)", display.Size(file.Size), file.Size)},
 		{"Created", moment(file.Created)},
 		{"Imported", moment(file.Imported)},
 		{"Replay of", file.ReplayOf},
@@ -109,7 +109,7 @@ func (t *Table) pairs(title string, pairs map[string]string) {
 
 // Outcome counts the files of an action, such as "3 files, 1 of them undelivered".
 func Outcome(result *api.ActionResult) string {
-	text := terminal.Files(result.Count)
+	text := display.Files(result.Count)
 	if result.Undelivered > 0 {
 		text += fmt.Sprintf(", %s of them undelivered", humanize.Comma(int64(result.Undelivered)))
 	}

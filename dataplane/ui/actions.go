@@ -12,7 +12,7 @@ import (
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/api/client"
 	"github.com/deltagate/deltagate/bundle"
-	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 // action is something that the pages do to many files, after a confirmation.
@@ -148,5 +148,5 @@ func carryOut(v *visit) error {
 	if o.Name == client.Delete && slices.ContainsFunc(o.chosen.DIDs, func(did string) bool { return o.Back == "/files/"+did }) {
 		o.Back = "/files"
 	}
-	return v.redirect(o.Back, fmt.Sprintf("%s %s.", o.Done, terminal.Files(done.Count)))
+	return v.redirect(o.Back, fmt.Sprintf("%s %s.", o.Done, display.Files(done.Count)))
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/deltagate/deltagate/api"
-	"github.com/deltagate/deltagate/cli/argument"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/text/argument"
 )
 
 const filesPerPage = 50

@@ -14,7 +14,7 @@ import (
 
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/bundle"
-	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 const (
@@ -28,16 +28,16 @@ func functions() template.FuncMap {
 		"asset": assetURL, "address": address, "sinkAddress": sinkAddress, "escape": url.PathEscape,
 		// All text from users passes one of these two. What could reorder or hide
 		// text in a terminal could do so in a page.
-		"line":  func(text string) string { return terminal.Line(clip(text, maxShownLine)) },
-		"lines": func(text string) string { return terminal.Lines(clip(text, maxShownText)) },
+		"line":  func(text string) string { return display.Line(clip(text, maxShownLine)) },
+		"lines": func(text string) string { return display.Lines(clip(text, maxShownText)) },
 
 		// flat puts a cause and its details on one line.
 		"flat":      strings.NewReplacer("\r\n", " · ", "\n", " · ").Replace,
 		"firstLine": firstLine, "jsonText": jsonText, "flowCells": newFlowCells,
 		"sinkName": func(ref string) string { return bundle.ParseSinkRef(ref).Name },
 		"sentence": sentence, "word": word, "lower": strings.ToLower, "trim": strings.TrimSpace,
-		"size": terminal.Size, "files": terminal.Files, "number": humanize.Comma, "count": terminal.Count[int64], "rate": rate,
-		"byteRate": func(bytes float64) string { return terminal.Size(int64(bytes)) + "/s" },
+		"size": display.Size, "files": display.Files, "number": humanize.Comma, "count": display.Count[int64], "rate": rate,
+		"byteRate": func(bytes float64) string { return display.Size(int64(bytes)) + "/s" },
 		"age":      func(t api.Time) string { return span(time.Since(t.Time)) },
 		"relative": relative,
 		"stamp":    func(t api.Time) string { return t.UTC().Format(time.DateTime) },

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/deltagate/deltagate/api"
-	"github.com/deltagate/deltagate/cli/argument"
+	"github.com/deltagate/deltagate/text/argument"
 )
 
 // selection is the files that an address names.

@@ -23,6 +23,8 @@ const (
 	pagesAtOnce = 16
 	// uploadsAtOnce does so for the fields of forms. A browser sends three at a time.
 	uploadsAtOnce = 32
+	// signInsAtOnce keeps strangers with stalled forms from taking the senders' connections.
+	signInsAtOnce = 256
 )
 
 // UI is what the pages stand on.
@@ -31,7 +33,7 @@ type UI struct {
 	Gate       *auth.Gate
 	Log, Audit *slog.Logger
 
-	turns, uploads *semaphore.Weighted
+	turns *semaphore.Weighted
 }
 
 // A handler answers a visit, or returns the error to show in its place.
@@ -39,13 +41,13 @@ type handler func(*visit) error
 
 // Handler serves the pages, and passes every other request to the API.
 func (u *UI) Handler() http.Handler {
-	u.turns, u.uploads = semaphore.NewWeighted(pagesAtOnce), semaphore.NewWeighted(uploadsAtOnce)
+	u.turns = semaphore.NewWeighted(pagesAtOnce)
 	pages := http.NewServeMux()
 	for pattern, handle := range map[string]handler{
 		"GET /{$}":                      inTurn(dashboard),
 		"POST /sources/{name}/pull":     runPull,
 		"GET /upload":                   forSenders(inTurn(uploadForm)),
-		"POST /upload":                  forSenders(upload),
+		"POST /upload":                  forSenders(atMost(uploadsAtOnce, "uploads", upload)),
 		"GET /files":                    inTurn(listFiles),
 		"GET /files/export":             ownSite(exportFiles), // a link from elsewhere could fill the visitor's disk
 		"GET /files/confirm":            inTurn(confirm),
@@ -61,7 +63,7 @@ func (u *UI) Handler() http.Handler {
 		pages.Handle(pattern, u.serve(admitted(handle)))
 	}
 	pages.Handle("GET /sign-in", u.serve(signInForm))
-	pages.Handle("POST /sign-in", u.serve(ownSite(signIn)))
+	pages.Handle("POST /sign-in", u.serve(ownSite(atMost(signInsAtOnce, "sign-ins", signIn))))
 	pages.Handle("POST /sign-out", u.serve(ownSite(signOut)))
 	pages.HandleFunc("GET /assets/{name}", serveAsset)
 
@@ -131,6 +133,20 @@ func inTurn(handle handler) handler {
 			return err
 		}
 		defer v.ui.turns.Release(1)
+		return handle(v)
+	}
+}
+
+// atMost is for handlers that read from a visitor who may be slow, and so refuses rather than waits.
+func atMost(limit int64, what string, handle handler) handler {
+	places := semaphore.NewWeighted(limit)
+	return func(v *visit) error {
+		if !places.TryAcquire(1) {
+			v.out.Header().Set("Retry-After", "5")
+			v.out.Header().Set("Connection", "close") // or the server would first wait for the body
+			return refuse(http.StatusServiceUnavailable, "too many %s are under way; try again shortly", what)
+		}
+		defer places.Release(1)
 		return handle(v)
 	}
 }

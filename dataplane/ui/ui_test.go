@@ -1,7 +1,10 @@
 package ui_test
 
 import (
+	"bufio"
+	"io"
 	"mime/multipart"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -113,4 +116,27 @@ func TestAResumedDownloadNeverJoinsTwoFilesOfOneName(t *testing.T) {
 	resume.get(download).want(http.StatusPartialContent, "first")
 	deliver("its successor")
 	resume.get(download).want(http.StatusOK, "its successor")
+}
+
+func TestStalledSignInsAreBoundedAndKeepNoSenderOut(t *testing.T) {
+	v := start(t, servertest.Default())
+	const stalled = 300
+	refused := make(chan bool, stalled)
+	for range stalled {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(v.url, "http://"))
+		must(t, err)
+		defer conn.Close()
+		_, err = io.WriteString(conn, "POST /sign-in HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 9\r\n\r\n")
+		must(t, err)
+		go func() {
+			line, _ := bufio.NewReader(conn).ReadString('\n')
+			refused <- strings.Contains(line, " 503 ")
+		}()
+	}
+	for range stalled - 256 {
+		if !<-refused {
+			t.Fatal("a stalled sign-in ended in another way than 503")
+		}
+	}
+	v.store("a file")
 }

@@ -16,12 +16,12 @@ import (
 	"github.com/deltagate/deltagate/api"
 	"github.com/deltagate/deltagate/api/client"
 	"github.com/deltagate/deltagate/bundle"
-	"github.com/deltagate/deltagate/cli/argument"
-	"github.com/deltagate/deltagate/cli/terminal"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/flowfile"
 	"github.com/deltagate/deltagate/dataplane/httpserve"
 	"github.com/deltagate/deltagate/dataplane/ingest"
+	"github.com/deltagate/deltagate/text/argument"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 const (
@@ -82,11 +82,6 @@ func (p *uploadPage) show(v *visit, status int) error {
 
 // upload streams each file of a form to the API as it arrives, so the other fields must precede them.
 func upload(v *visit) error {
-	if !v.ui.uploads.TryAcquire(1) {
-		v.out.Header().Set("Retry-After", "5")
-		return refuse(http.StatusServiceUnavailable, "too many uploads are under way; try again shortly")
-	}
-	defer v.ui.uploads.Release(1)
 	parts, err := v.request.MultipartReader()
 	if err != nil {
 		return refuse(http.StatusBadRequest, "this page takes a multipart form; programs send files to /api/v2/deltafile/ingress")
@@ -175,7 +170,7 @@ func (p *uploadPage) send(v *visit, part *multipart.Part) uploaded {
 				result.Problems = append(result.Problems, clip(refusal, maxShownText))
 			}
 			if more := len(imported.Errors) - maxListed; more > 0 {
-				result.Problems = append(result.Problems, "and "+terminal.Count(more, "more record was refused", "more records were refused"))
+				result.Problems = append(result.Problems, "and "+display.Count(more, "more record was refused", "more records were refused"))
 			}
 		}
 	} else {

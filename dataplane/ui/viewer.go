@@ -14,7 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/deltagate/deltagate/api/client"
-	"github.com/deltagate/deltagate/cli/terminal"
+	"github.com/deltagate/deltagate/text/display"
 )
 
 const (
@@ -98,7 +98,7 @@ func (w *viewer) fill(mode, offset string) error {
 		w.Modes = append(w.Modes, link{Text: label, URL: address(w.here, "view", mode, "offset", offset) + "#content", Current: mode == w.Mode})
 	}
 	if w.Mode == "json" || w.Mode == "image" {
-		w.Text = terminal.Lines(pretty)
+		w.Text = display.Lines(pretty)
 		return nil
 	}
 	return w.showWindow(data, offset, charset)
@@ -131,7 +131,7 @@ func (w *viewer) showWindow(head []byte, offset, charset string) error {
 	if w.Mode == "hex" {
 		w.Text = hexDump(data[:length], w.Start)
 	} else {
-		w.Text = terminal.Lines(decode(wholeCharacters(data, length, w.Start > 0, charset), charset))
+		w.Text = display.Lines(decode(wholeCharacters(data, length, w.Start > 0, charset), charset))
 	}
 
 	step := func(text string, to int64, possible bool) {

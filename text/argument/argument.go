@@ -1,4 +1,4 @@
-// Package argument reads values as people type them on a command line or save them in a file.
+// Package argument reads values as people type them in a command or a form, or save them in a file.
 package argument
 
 import (

@@ -1,25 +1,20 @@
-// Package terminal writes for people: text that cannot steer their terminal, and progress bars.
-package terminal
+// Package display makes text for people, which can neither steer their terminal nor reorder a line.
+package display
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/term"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
-
-// Is reports whether file is a terminal.
-func Is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // steers reports whether r can move the cursor, start an escape or reorder a line.
 func steers(r rune) bool {
