@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -11,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/deltagate/deltagate/api/pemfile"
 	"github.com/deltagate/deltagate/api/v1alpha1"
 	"github.com/deltagate/deltagate/bundle/manifest"
 	"github.com/deltagate/deltagate/controllers/objects"
@@ -77,10 +77,7 @@ func (p *pass) checkTLS(spec *v1alpha1.ServerTLS) verdict {
 	if !v.ok() {
 		return v
 	}
-	if v := cmp.Or(checkUnmarked(spec.SecretName, corev1.TLSCertKey, data), checkUnmarked(spec.SecretName, corev1.TLSPrivateKeyKey, data)); !v.ok() {
-		return v
-	}
-	if _, err := tls.X509KeyPair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey]); err != nil {
+	if _, err := tls.X509KeyPair(pemfile.Clean(data[corev1.TLSCertKey]), pemfile.Clean(data[corev1.TLSPrivateKeyKey])); err != nil {
 		return trouble(manifest.ReasonSecretInvalid, "tls.crt and tls.key of Secret/%s cannot be used: %v", spec.SecretName, err)
 	}
 	return p.checkCA(spec.ClientCASecretRef)
@@ -91,16 +88,8 @@ func (p *pass) checkCA(ca *v1alpha1.SecretKeyReference) verdict {
 		return verdict{}
 	}
 	data, v := p.secret(ca.Name)
-	if v = cmp.Or(v, checkUnmarked(ca.Name, ca.Key, data)); v.ok() && !x509.NewCertPool().AppendCertsFromPEM(data[ca.Key]) {
+	if v.ok() && !x509.NewCertPool().AppendCertsFromPEM(pemfile.Clean(data[ca.Key])) {
 		return trouble(manifest.ReasonSecretInvalid, "key %q of Secret/%s holds no PEM certificate", ca.Key, ca.Name)
 	}
 	return v
-}
-
-// checkUnmarked is for a value that a pod gets as it is. Behind a byte order mark, the first of several certificates would be passed over.
-func checkUnmarked(name, key string, data map[string][]byte) verdict {
-	if manifest.SecretText(data[key]) != string(data[key]) {
-		return trouble(manifest.ReasonSecretInvalid, "key %q of Secret/%s begins with a byte order mark; save it as UTF-8 without one", key, name)
-	}
-	return verdict{}
 }

@@ -5,13 +5,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/deltagate/deltagate/bundle"
+	"github.com/deltagate/deltagate/test/certificate"
 	"github.com/deltagate/deltagate/test/programs"
 )
 
@@ -102,8 +105,11 @@ func TestByteOrderMarksInTheDataPlanesSecrets(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.setSecret("deltagate-admin", true, `token: "\ufeffmine\r\n"`)
-	s.setSecret("tls", true, `tls.crt: "\ufeff-----BEGIN", tls.key: x`)
-	s.set(plane, "tls: {secretName: tls}")
-	s.want(plane, "Ready=False/SecretInvalid", "tls.crt", "byte order mark")
+	cert, key := certificate.SelfSigned(t, "deltagate")
+	s.setSecret("tls", true, fmt.Sprintf("tls.crt: %q, tls.key: %q", "\ufeff"+string(cert), "\ufeff"+string(key)))
+	s.set(plane, "tls: {secretName: tls, clientCASecretRef: {name: tls, key: tls.crt}}")
+	await(s, "deltagate", func(d *appsv1.Deployment) bool {
+		return slices.ContainsFunc(d.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Secret != nil && v.Secret.SecretName == "tls" })
+	})
 	equal(s, "the token's hash", s.admitted(bundle.AdminAccount).Accounts[0].TokenSHA256, bundle.HashSecret("mine"))
 }

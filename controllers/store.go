@@ -113,6 +113,12 @@ func (p *pass) checkCredentials(build objects.DataPlane) (string, verdict) {
 		add(ref)
 	}
 	spec := p.resources.DataPlane.Spec
+	if ca := spec.Database.CASecretRef; ca != nil {
+		data, _ := p.secret(ca.Name) // checkCA tells of a missing one
+		if v := checkUnmarked(ca.Name, ca.Key, data); !v.ok() {
+			return "", v
+		}
+	}
 	for _, ca := range []*v1alpha1.SecretKeyReference{spec.Database.CASecretRef, spec.ObjectStore.CASecretRef} {
 		if v := p.checkCA(ca); !v.ok() {
 			return "", v
@@ -134,5 +140,13 @@ func (p *pass) record(ctx context.Context, o owner, build objects.DataPlane, s *
 		p.note(o, wish, "StoreChanged", "changed the store from %s to %s", s.inUse.store, build.Store())
 	}
 	s.inUse = placeIn(wish)
+	return verdict{}
+}
+
+// checkUnmarked is for a value that a library reads as it is. Behind a byte order mark, the first of several certificates would be passed over.
+func checkUnmarked(name, key string, data map[string][]byte) verdict {
+	if manifest.SecretText(data[key]) != string(data[key]) {
+		return trouble(manifest.ReasonSecretInvalid, "key %q of Secret/%s begins with a byte order mark; save it as UTF-8 without one", key, name)
+	}
 	return verdict{}
 }

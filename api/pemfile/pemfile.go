@@ -6,8 +6,11 @@ import (
 	"os"
 )
 
-// Read drops a byte order mark, which would hide the first block.
+// Clean drops a byte order mark, which would hide the first block.
+func Clean(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
+
+// Read returns a file's contents, cleaned.
 func Read(name string) ([]byte, error) {
 	data, err := os.ReadFile(name)
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+	return Clean(data), err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/deltagate/deltagate/api/pemfile"
 	"github.com/deltagate/deltagate/dataplane/budget"
 )
 
@@ -35,7 +36,7 @@ func newTransport() (*transport, error) {
 	}
 	base.MaxIdleConnsPerHost, base.WriteBufferSize = 64, 32<<10
 	if bundle := os.Getenv("AWS_CA_BUNDLE"); bundle != "" {
-		pem, err := os.ReadFile(bundle)
+		pem, err := pemfile.Read(bundle)
 		if err != nil {
 			return nil, fmt.Errorf("AWS_CA_BUNDLE: %w", err)
 		}
