@@ -90,9 +90,7 @@ func (tx *Tx) release(files []int64, wait time.Duration) error {
 	_, err := tx.Exec(`WITH named AS MATERIALIZED (
 			SELECT object FROM files WHERE `+bySeq+` UNION ALL SELECT object FROM imported_objects WHERE `+byFile+`
 		)
-		INSERT INTO stale_objects (object, due) SELECT object, CAST(? AS BIGINT) FROM named WHERE object <> 0 GROUP BY object ORDER BY object
-		ON CONFLICT (object) DO UPDATE SET changes = stale_objects.changes + 1, unnamed = 0,
-			due = CASE WHEN excluded.due < stale_objects.due THEN excluded.due ELSE stale_objects.due END`,
+		INSERT INTO stale_objects (object, due) SELECT object, CAST(? AS BIGINT) FROM named WHERE object <> 0 GROUP BY object ORDER BY object`+staleAgain,
 		argument, argument, micros(tx.Now.Add(wait)))
 	if err == nil {
 		_, err = tx.Exec(`DELETE FROM imported_objects WHERE `+byFile, argument)

@@ -39,10 +39,18 @@ func (c *Catalog) IsStale(ctx context.Context, object deltafile.ObjectID) (stale
 	return stale, err
 }
 
-// AddStale makes a new object known before it is written.
-func (tx *Tx) AddStale(object deltafile.ObjectID, due time.Time) error {
-	_, err := tx.Exec(`INSERT INTO stale_objects (object, due) VALUES (?, ?)`, int64(object), micros(due))
-	return err
+// staleAgain ends an INSERT, for an object that is listed already.
+const staleAgain = ` ON CONFLICT (object) DO UPDATE SET changes = stale_objects.changes + 1, unnamed = 0,
+	due = CASE WHEN excluded.due < stale_objects.due THEN excluded.due ELSE stale_objects.due END`
+
+// AddStale has objects looked at by due. They must be in order, which rules out a deadlock.
+func (tx *Tx) AddStale(due time.Time, objects ...deltafile.ObjectID) error {
+	for _, object := range objects {
+		if _, err := tx.Exec(`INSERT INTO stale_objects (object, due) VALUES (?, ?)`+staleAgain, int64(object), micros(due)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 const unchanged = `object = ? AND due = ? AND changes = ?`

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/deltagate/deltagate/dataplane/catalog"
+	"github.com/deltagate/deltagate/dataplane/wake"
 )
 
 const (
@@ -27,7 +28,7 @@ type Courier struct {
 	name           string
 	log            *slog.Logger
 	meters         meters
-	hurry, changed chan struct{}
+	hurry, changed wake.Signal
 	wanted         atomic.Pointer[Sink]
 	trouble        atomic.Pointer[Trouble]
 	running        sync.WaitGroup
@@ -53,7 +54,7 @@ type link struct {
 func newCourier(s *Service, name string, sink Sink) *Courier {
 	c := &Courier{
 		service: s, name: name, log: s.log.With("sink", name), meters: s.metrics.of(name),
-		hurry: make(chan struct{}, 1), changed: make(chan struct{}, 1), answered: make(chan *parcel, 64),
+		hurry: wake.New(), changed: wake.New(), answered: make(chan *parcel, 64),
 		sink:   &Sink{},
 		outbox: outbox{claimed: map[claim]*item{}, after: catalog.Start, limit: minClaim},
 		// Nothing was tried while there was no courier.
@@ -68,7 +69,7 @@ func newCourier(s *Service, name string, sink Sink) *Courier {
 // in flight go on, but only briefly if the Address has changed.
 func (c *Courier) Change(sink Sink) {
 	c.wanted.Store(&sink)
-	signal(c.changed)
+	c.changed.Send()
 }
 
 // Wait returns when the courier has stopped, and its last outcome is recorded.
@@ -90,9 +91,9 @@ func (c *Courier) run(ctx context.Context) {
 			c.adopt(lasting)
 		}
 		c.record()
-		wake := queued
+		fresh := queued
 		if !c.drained {
-			wake = nil
+			fresh = nil
 		}
 		timer.Reset(c.nap())
 		select {
@@ -102,7 +103,7 @@ func (c *Courier) run(ctx context.Context) {
 			}
 		case r := <-c.recorded:
 			c.endRecord(r)
-		case <-wake:
+		case <-fresh:
 			c.drained = false
 		case <-c.hurry:
 			c.restUntil, c.heldUntil, c.rewound = time.Time{}, time.Time{}, time.Time{}

@@ -65,7 +65,7 @@ func (s *Service) Hurry() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.couriers {
-		signal(c.hurry)
+		c.hurry.Send()
 	}
 }
 
@@ -84,11 +84,4 @@ func (s *Service) Trouble(sink string) *Trouble {
 		return &Trouble{Cause: sink + " cannot be used: " + describe(wanted.Broken)}
 	}
 	return c.trouble.Load()
-}
-
-func signal(to chan<- struct{}) {
-	select {
-	case to <- struct{}{}:
-	default:
-	}
 }

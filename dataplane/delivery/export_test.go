@@ -16,7 +16,7 @@ func (s *Service) FakeClock() (skip func(time.Duration) time.Time) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, c := range s.couriers {
-			signal(c.changed)
+			c.changed.Send()
 		}
 		return s.now()
 	}

@@ -26,6 +26,7 @@ type health struct {
 	heldUntil time.Time
 	// unreachable says that the last trouble came before any file was sent.
 	unreachable bool
+	warned      bool
 
 	streak                 int
 	lastFailed, lastWorked time.Time
@@ -58,10 +59,10 @@ func (c *Courier) failedAgain() bool {
 }
 
 func (c *Courier) recover() {
-	if c.setbacks >= warnAt {
+	if c.warned {
 		c.log.Info("delivery works again")
 	}
-	c.setbacks, c.restUntil, c.heldUntil, c.probe = 0, time.Time{}, time.Time{}, nil
+	c.setbacks, c.restUntil, c.heldUntil, c.probe, c.warned = 0, time.Time{}, time.Time{}, nil, false
 	if !c.sink.Paused {
 		c.endOutage()
 	}
@@ -75,7 +76,10 @@ const warnAt = 2
 
 // setBack rests the courier. It logs when trouble has set in, and rarely while it lasts.
 func (c *Courier) setBack(cause error, outage bool) {
-	if c.setbacks++; c.setbacks%60 == warnAt {
+	c.setbacks++
+	lasting := c.setbacks >= warnAt || c.heldUntil.Sub(c.service.now()) > time.Minute
+	if lasting && !c.warned || c.setbacks%60 == 0 {
+		c.warned = true
 		c.log.Warn("cannot deliver; files wait and are tried again", "error", cause)
 	}
 	if outage {

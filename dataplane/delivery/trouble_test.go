@@ -169,6 +169,7 @@ func TestRetryAfterIsHonouredUntilSomeoneHurries(t *testing.T) {
 	})
 	r.start("s", v.sink(raw))
 	file, start := r.add("s", "f")[0], r.skip(0)
+	r.until("the long wait is logged", 0, func() bool { return strings.Contains(r.log.String(), "cannot deliver") })
 	r.until("it is tried again", 10*time.Minute, func() bool { return r.deliveryOf(file).Attempts == 2 })
 	if d := r.deliveryOf(file); d.Modified.Sub(start) < 10*time.Hour || d.State != deltafile.InFlight || r.Trouble("s").NextAttempt.Sub(start) < 20*time.Hour {
 		t.Errorf("after %v it is %+v", d.Modified.Sub(start), d)

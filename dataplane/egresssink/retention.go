@@ -40,10 +40,7 @@ type agenda struct {
 // SetRetention changes Options.Retention, also for the files that are there.
 func (s *Sink) SetRetention(retention time.Duration) {
 	if s.retention.Swap(int64(retention)) != int64(retention) {
-		select {
-		case s.retentionChanged <- struct{}{}:
-		default:
-		}
+		s.retentionChanged.Send()
 	}
 }
 

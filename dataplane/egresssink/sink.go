@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/deltagate/deltagate/dataplane/disk"
+	"github.com/deltagate/deltagate/dataplane/wake"
 )
 
 // PrivateDir is the directory, at the top of a sink's, that holds its own state.
@@ -62,7 +63,7 @@ type Sink struct {
 	dropMetadata atomic.Bool
 
 	retention        atomic.Int64
-	retentionChanged chan struct{}
+	retentionChanged wake.Signal
 	stopRetaining    context.CancelFunc
 	retaining        sync.WaitGroup
 
@@ -80,7 +81,7 @@ func Open(options Options) (*Sink, error) {
 	if options.Dir, err = filepath.Abs(options.Dir); err != nil {
 		return nil, err
 	}
-	s := &Sink{options: options, retentionChanged: make(chan struct{}, 1)}
+	s := &Sink{options: options, retentionChanged: wake.New()}
 	s.retention.Store(int64(options.Retention))
 	s.dropMetadata.Store(options.DropMetadata)
 	if s.volume, err = openVolume(options); err != nil {

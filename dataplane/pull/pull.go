@@ -21,6 +21,7 @@ import (
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/ingest"
 	"github.com/deltagate/deltagate/dataplane/store"
+	"github.com/deltagate/deltagate/dataplane/wake"
 )
 
 // Service is safe for concurrent use.
@@ -36,7 +37,7 @@ type Service struct {
 	objectsPerPage int
 	// objectRest is how old an object must be before it is deleted.
 	objectRest time.Duration
-	wake       chan struct{}
+	changed    wake.Signal
 	// active counts the runs, which share the memory for reading ahead.
 	active atomic.Int64
 
@@ -51,7 +52,7 @@ func New(files *store.Store, intake *ingest.Service, memory *budget.Budget, regi
 	return &Service{
 		store: files, ingest: intake, memory: memory, log: log,
 		lease: 30 * time.Second, objectsPerPage: 1000, objectRest: 3 * time.Second,
-		wake: make(chan struct{}, 1), running: map[string]*run{},
+		changed: wake.New(), running: map[string]*run{},
 		failing: promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
 			Name: "deltagate_pull_failing", Help: "Whether the last run of the data source's pull ended with an error.",
 		}, []string{"data_source"}),
@@ -79,14 +80,7 @@ func (s *Service) Configure(config *bundle.Bundle) {
 		}
 	}
 	s.plans = plans
-	s.signal()
-}
-
-func (s *Service) signal() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	s.changed.Send()
 }
 
 func (s *Service) currentPlans() map[string]*plan {
@@ -108,7 +102,7 @@ func (s *Service) RunNow(_ context.Context, source string) error {
 	case state != api.StateOK:
 		return deltafile.Unavailable.Errorf("%s", reason)
 	}
-	defer s.signal()
+	defer s.changed.Send()
 	return s.change(p, func(state *catalog.Pull, now time.Time) { state.Requested = now })
 }
 

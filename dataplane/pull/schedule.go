@@ -45,7 +45,7 @@ func (s *Service) Run(ctx context.Context) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-s.wake:
+		case <-s.changed:
 		case <-time.After(wait):
 		}
 	}
@@ -96,7 +96,7 @@ func (s *Service) startDue(ctx context.Context, states map[catalog.PullID]catalo
 			defer s.mu.Unlock()
 			// Otherwise a claim that keeps failing would be tried without a pause.
 			if delete(s.running, name); ran && err == nil {
-				s.signal()
+				s.changed.Send()
 			}
 		})
 	}

@@ -38,7 +38,7 @@ func act(action deltafile.Action) func(*API, *call) error {
 }
 
 func (a *API) acted(action deltafile.Action) {
-	a.Status.Outdate()
+	a.Status.Outdate(action)
 	switch action {
 	case deltafile.Resume:
 		a.Delivery.Hurry()

@@ -15,6 +15,7 @@ import (
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/store"
+	"github.com/deltagate/deltagate/dataplane/wake"
 )
 
 // A pass that costs much, as with many sources, is followed by a longer rest. With the
@@ -27,16 +28,7 @@ type Service struct {
 	log    *slog.Logger
 	config atomic.Pointer[configuration]
 	// expire and compact each start a pass now.
-	expire, compact signal
-}
-
-type signal chan struct{}
-
-func (s signal) send() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
+	expire, compact wake.Signal
 }
 
 // configuration is a bundle, and a context that ends when another replaces it.
@@ -48,7 +40,7 @@ type configuration struct {
 
 // New returns a service that must be configured before it runs.
 func New(files *store.Store, log *slog.Logger) *Service {
-	return &Service{store: files, log: log, expire: make(signal, 1), compact: make(signal, 1)}
+	return &Service{store: files, log: log, expire: wake.New(), compact: wake.New()}
 }
 
 // Configure replaces the ages and starts a pass. It records each source's own, so that removing
@@ -59,7 +51,7 @@ func (s *Service) Configure(ctx context.Context, config *bundle.Bundle) error {
 	if last := s.config.Swap(next); last != nil {
 		last.replace()
 	}
-	defer s.expire.send()
+	defer s.expire.Send()
 	_, err := s.remember(ctx, config)
 	return err
 }
@@ -90,7 +82,7 @@ func ages(retention bundle.Retention) catalog.Retention {
 }
 
 // Hurry starts compaction now.
-func (s *Service) Hurry() { s.compact.send() }
+func (s *Service) Hurry() { s.compact.Send() }
 
 // Run expires and compacts until ctx ends.
 func (s *Service) Run(ctx context.Context) {

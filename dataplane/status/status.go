@@ -11,11 +11,13 @@ import (
 
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/delivery"
+	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/disk"
 	"github.com/deltagate/deltagate/dataplane/egresssink"
 	"github.com/deltagate/deltagate/dataplane/ingest"
 	"github.com/deltagate/deltagate/dataplane/pull"
 	"github.com/deltagate/deltagate/dataplane/store"
+	"github.com/deltagate/deltagate/dataplane/wake"
 )
 
 const (
@@ -44,11 +46,13 @@ type Service struct {
 	config          atomic.Pointer[bundle.Bundle]
 	backlog, errors paced[census]
 	volumes         volumes
+	// applied is the count of errors that ingress has. Only Run uses it.
+	applied *counted[census]
 }
 
 // New returns a service that knows no source or sink yet.
 func New(parts Parts) *Service {
-	s := &Service{parts: parts, volumes: volumes{browser: parts.Browser, changed: make(chan struct{}, 1)}}
+	s := &Service{parts: parts, volumes: volumes{browser: parts.Browser, changed: wake.New()}}
 	s.backlog.count, s.errors.count = takeCensus(parts.Store.Catalog.CountBacklog), takeCensus(parts.Store.Catalog.CountErrors)
 	s.config.Store(&bundle.Bundle{})
 	return s
@@ -60,10 +64,11 @@ func (s *Service) Configure(config *bundle.Bundle) {
 	s.volumes.configure(config.EgressSinks)
 }
 
-// Outdate has the next status show all that has happened so far, however long counting takes.
-func (s *Service) Outdate() {
-	s.backlog.outdate()
-	s.errors.outdate()
+// Outdate has the next status show what an action has done, however long counting takes.
+func (s *Service) Outdate(action deltafile.Action) {
+	if s.errors.outdate(); action != deltafile.Acknowledge {
+		s.backlog.outdate()
+	}
 }
 
 // Run keeps the counts fresh, and tells ingress of errors, until ctx ends.
@@ -90,7 +95,8 @@ func (s *Service) applyErrors(ctx context.Context) error {
 		}
 	}
 	errors, err := s.errors.refresh(ctx, every)
-	if err == nil {
+	if err == nil && errors != s.applied {
+		s.applied = errors
 		s.parts.Ingest.SetErrors(errors.value.filesBySource())
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 	"github.com/deltagate/deltagate/bundle"
 	"github.com/deltagate/deltagate/dataplane/disk"
 	"github.com/deltagate/deltagate/dataplane/egresssink"
+	"github.com/deltagate/deltagate/dataplane/wake"
 )
 
 const (
@@ -21,16 +22,13 @@ const (
 type volumes struct {
 	browser func(sink string) (egresssink.Browser, error)
 	sinks   atomic.Pointer[[]bundle.EgressSink]
-	changed chan struct{}
+	changed wake.Signal
 	spaces  sync.Map // a sink's name to its *api.Space
 }
 
 func (v *volumes) configure(sinks []bundle.EgressSink) {
 	v.sinks.Store(&sinks)
-	select {
-	case v.changed <- struct{}{}:
-	default:
-	}
+	v.changed.Send()
 }
 
 func (v *volumes) of(sink string) *api.Space {

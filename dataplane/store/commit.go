@@ -85,6 +85,9 @@ func (s *Store) commitBatch(ctx context.Context, pack *openPack, batch []*job) {
 		default:
 			s.recordAlone(ctx, j) // whoever spoilt the batch now fails alone
 		}
+		if j.heldBytes() > 0 && (j.err != nil || j.earlier != nil) && pack.pack != nil {
+			s.spoilt.add(pack.id)
+		}
 	}
 }
 

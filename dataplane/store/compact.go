@@ -40,7 +40,7 @@ func (s *Store) Compact(ctx context.Context, now time.Time) error {
 	defer s.compacting.Unlock()
 	// Removing comes first, since it makes room for the copies.
 	start := time.Now()
-	err := s.eachStale(ctx, now, s.removeUnnamed)
+	err := errors.Join(s.reportSpoilt(), s.eachStale(ctx, now, s.removeUnnamed))
 	return errors.Join(err, s.Catalog.Shrink(ctx), s.eachStale(ctx, now.Add(time.Since(start)), s.rewriteAll))
 }
 

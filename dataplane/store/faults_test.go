@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -247,5 +249,30 @@ func TestAStreamFailsWholeIfAnEarlyObjectFailsToSync(t *testing.T) {
 	_, err := put(t, s, true, make([]byte, 4<<20), []byte("last"))
 	if empty, _ := s.Catalog.IsEmpty(t.Context()); !errors.Is(err, syscall.EIO) || !empty || len(objects(dir)) > 0 {
 		t.Errorf("got %v, and the objects %v", err, objects(dir))
+	}
+}
+
+func TestTheBytesOfARefusedRecordLeaveTheirPack(t *testing.T) {
+	dir := t.TempDir()
+	s, _ := open(t, dir, nil)
+	kept, err := put(t, s, true, []byte("kept"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	upload, twin := s.NewUpload(t.Context()), &deltafile.DeltaFile{DID: kept[0].DID}
+	defer upload.Close()
+	if err := upload.Add(&twin.Content, strings.NewReader("refused"), -1); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := upload.Commit([]*deltafile.DeltaFile{twin}, nil); err == nil {
+		t.Fatal("a did was used twice")
+	}
+	if err := errors.Join(s.Compact(t.Context(), time.Now().Add(time.Minute)), check(t, s, kept[0].DID, []byte("kept"))); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range objects(dir) {
+		if data, err := os.ReadFile(name); err != nil || strings.Contains(string(data), "refused") {
+			t.Errorf("%s holds %q, %v", name, data, err)
+		}
 	}
 }

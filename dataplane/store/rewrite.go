@@ -65,7 +65,7 @@ func (s *Store) rewrite(ctx context.Context, now time.Time, stale *catalog.Stale
 		if ours = ours || !s.Catalog.Shared(); err != nil || !ours {
 			return err
 		}
-		return tx.AddStale(to, until)
+		return tx.AddStale(until, to)
 	})
 	if err != nil || !ours {
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/content"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
+	"github.com/deltagate/deltagate/dataplane/wake"
 )
 
 // sharedCommitters hide a bucket's latency, and the limit of each connection
@@ -38,13 +39,14 @@ type Store struct {
 	packs      []openPack
 	// uploading holds the ids of the objects of open Uploads.
 	uploading  sync.Map
+	spoilt     spoiltPacks
 	compacting sync.Mutex
 
 	activity                   activity
 	stored, deleted, compacted atomic.Int64
 
 	mu      sync.Mutex
-	signals map[string]chan struct{}
+	signals map[string]wake.Signal
 }
 
 // Open starts the group commit on halves that belong together. Closing the store leaves both open.
@@ -68,7 +70,7 @@ func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, lo
 		clock:   clock{last: deltafile.SeqAt(latest.Time())},
 		batcher: batcher{jobs: make(chan *job, maxBatchJobs), ended: make(chan ending, committers)},
 		packs:   make([]openPack, committers),
-		signals: map[string]chan struct{}{},
+		signals: map[string]wake.Signal{},
 	}
 	if !records.Shared() {
 		// A crash may have left a commit that can be read but is not synced. Any write
@@ -86,6 +88,7 @@ func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, lo
 // Close stops the group commit. All writers must have returned.
 func (s *Store) Close() error {
 	_ = s.FlushActivity() // charts are not worth a failed stop
+	_ = s.reportSpoilt()  // nor are bytes that no one can reach
 	close(s.batcher.jobs)
 	s.committers.Wait()
 	var err error
@@ -109,11 +112,11 @@ func (s *Store) Now() deltafile.Seq { return s.clock.take(time.Now(), 0) }
 // been committed. It serves one receiver.
 func (s *Store) Queued(sink string) <-chan struct{} { return s.signal(sink) }
 
-func (s *Store) signal(sink string) chan struct{} {
+func (s *Store) signal(sink string) wake.Signal {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.signals[sink] == nil {
-		s.signals[sink] = make(chan struct{}, 1)
+		s.signals[sink] = wake.New()
 	}
 	return s.signals[sink]
 }
@@ -128,10 +131,7 @@ func (s *Store) announce(files []*deltafile.DeltaFile) {
 				continue
 			}
 			previous = delivery.Sink
-			select {
-			case s.signal(delivery.Sink) <- struct{}{}:
-			default:
-			}
+			s.signal(delivery.Sink).Send()
 		}
 	}
 }

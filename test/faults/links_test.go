@@ -62,7 +62,7 @@ func (l *commitLoser) relay(client net.Conn, upstream string) {
 		inserting := false
 		_, _ = io.Copy(writerFunc(func(p []byte) (int, error) {
 			inserting = inserting || bytes.Contains(p, []byte("INSERT INTO files"))
-			if bytes.HasSuffix(p, []byte("commit\x00")) {
+			if bytes.HasSuffix(p, []byte("COMMIT\x00")) {
 				doomed.Store(inserting && l.lose.Load() > 0)
 				inserting = false
 			}
