@@ -12,6 +12,8 @@ import (
 type Budget struct {
 	limit int64
 	used  atomic.Int64
+	// led says that some share leads.
+	led atomic.Bool
 }
 
 // New returns a budget of limit bytes.
@@ -24,6 +26,9 @@ type Share struct {
 	held   int64
 	// reused is the part of held that Reuse has taken.
 	reused int
+	// leads marks the one large share that may take all there is. Were large shares to race for
+	// that, all could fail, and the collector would fall behind what the losers leave.
+	leads bool
 }
 
 // Share returns an empty share. Release it when the request ends.
@@ -33,10 +38,16 @@ func (b *Budget) Share() Share { return Share{budget: b} }
 // deltafile.TooLarge if not even an idle server could grant them.
 func (s *Share) Grow(size int) error {
 	s.held += int64(size)
+	allowed := s.budget.limit
+	if s.held > allowed/16 && !s.leads {
+		if s.leads = s.budget.led.CompareAndSwap(false, true); !s.leads {
+			allowed -= allowed / 4
+		}
+	}
 	switch used := s.budget.used.Add(int64(size)); {
 	case s.held > s.budget.limit:
 		return deltafile.TooLarge.Errorf("the request's records need more than the limit of %d MiB of memory; send fewer files at once", s.budget.limit>>20)
-	case used > s.budget.limit:
+	case used > allowed:
 		return deltafile.Unavailable.Errorf("the server is overloaded; try again shortly")
 	}
 	return nil
@@ -56,5 +67,8 @@ func (s *Share) Reuse(size int) error {
 // Release gives everything back.
 func (s *Share) Release() {
 	s.budget.used.Add(-s.held)
-	s.held, s.reused = 0, 0
+	if s.leads {
+		s.budget.led.Store(false)
+	}
+	*s = Share{budget: s.budget}
 }

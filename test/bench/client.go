@@ -12,10 +12,14 @@ import (
 // default one, it knows no proxy.
 var client = &http.Client{Transport: &http.Transport{ResponseHeaderTimeout: patience}}
 
+func authorized(req *http.Request) (*http.Response, error) {
+	req.Header.Set("Authorization", "Bearer "+token)
+	return client.Do(req)
+}
+
 // do sends req and copies the body of a 200 to out.
 func do(req *http.Request, out io.Writer) error {
-	req.Header.Set("Authorization", "Bearer "+token)
-	resp, err := client.Do(req)
+	resp, err := authorized(req)
 	if err != nil {
 		return err
 	}

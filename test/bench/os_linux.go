@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -13,13 +11,13 @@ import (
 // rusage will not do on Linux, where a child inherits it from its parent.
 func (p *process) interruptForPeak() (int64, error) {
 	defer p.interrupt()
-	return p.highWaterMark()
+	return p.memory("VmHWM")
 }
 
 // awaitPeak waits for the process to end. Its mark goes with it, so this is the last one seen.
 func (p *process) awaitPeak() (peak int64) {
 	for {
-		if mark, err := p.highWaterMark(); err == nil {
+		if mark, err := p.memory("VmHWM"); err == nil {
 			peak = max(peak, mark)
 		}
 		select {
@@ -28,19 +26,6 @@ func (p *process) awaitPeak() (peak int64) {
 		case <-time.After(5 * time.Millisecond):
 		}
 	}
-}
-
-func (p *process) highWaterMark() (int64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	if err != nil {
-		return 0, err
-	}
-	_, line, _ := strings.Cut(string(status), "VmHWM:")
-	var peak int64
-	if _, err := fmt.Sscan(line, &peak); err != nil {
-		return 0, fmt.Errorf("read VmHWM: %w", err)
-	}
-	return peak * kiB, nil
 }
 
 // spreadSubdirectories asks ext4 to put each new subdirectory of dir in another

@@ -123,3 +123,17 @@ func (p *process) failure(what string) error {
 	tail := output[max(0, len(output)-2*kiB):]
 	return errors.Join(fmt.Errorf("%s %s (%s):\n%s", filepath.Base(p.cmd.Path), what, p.cmd.ProcessState, tail), err)
 }
+
+// memory reads a size, in bytes, from the status that Linux keeps of the process.
+func (p *process) memory(field string) (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	_, line, _ := strings.Cut(string(status), field+":")
+	var size int64
+	if _, err := fmt.Sscan(line, &size); err != nil {
+		return 0, fmt.Errorf("read %s: %w", field, err)
+	}
+	return size * kiB, nil
+}

@@ -1,6 +1,10 @@
 package main
 
-import "github.com/deltagate/deltagate/api"
+import (
+	"runtime"
+
+	"github.com/deltagate/deltagate/api"
+)
 
 const (
 	kiB = 1 << 10
@@ -47,7 +51,7 @@ func workloads(o options) []workload {
 	if o.soak > 0 {
 		return []workload{{name: "soak/growth", unit: "times", target: atMost(1.25), deltagate: soak(o.soak), once: true}}
 	}
-	return []workload{
+	rows := []workload{
 		ingestRow("ingest/1KiB/64-connections", small, small, 15),
 		ingestRow("ingest/1KiB/1-connection", files(kiB, 1), files(kiB, 1), 3),
 		ingestRow("ingest/64KiB/64-connections", files(64*kiB, 64), files(64*kiB, 64), 7),
@@ -135,4 +139,9 @@ func workloads(o options) []workload {
 		sharedRow(workload{name: "memory/large-file", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(largeFile), once: true}),
 		sharedRow(workload{name: "memory/1000-slow-senders", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: peakMemory(slowSenders), once: true}),
 	}
+	if runtime.GOOS == "linux" {
+		limits := workload{name: "memory/at-the-limits", unit: "MiB", target: atMost(memoryLimit / miB), deltagate: atTheLimits, once: true}
+		rows = append(rows, limits, sharedRow(limits))
+	}
+	return rows
 }

@@ -19,6 +19,10 @@ var (
 // keeps its cursors at the ends of the trees and appends without a search.
 const maxRows = 16
 
+// maxBytes ends a statement sooner. SQLite copies all of its values into
+// memory that lies outside Go's limit, and never gives that back.
+const maxBytes = 256 << 10
+
 // bulk is an INSERT for each number of rows up to maxRows.
 type bulk struct {
 	statements [maxRows + 1]string
@@ -44,8 +48,13 @@ func (b *bulk) exec(tx *catalog.Tx, args []any) error {
 
 func (dialect) Insert(tx *catalog.Tx, files []*deltafile.DeltaFile) error {
 	args := make([]any, 0, min(len(files), maxRows)*insertFiles.width)
-	for step := range slices.Chunk(files, maxRows) {
-		args = args[:0]
+	for len(files) > 0 {
+		count := 0
+		for bytes := 0; count < min(len(files), maxRows) && bytes < maxBytes; count++ {
+			bytes += files[count].Weight()
+		}
+		step := files[:count]
+		args, files = args[:0], files[count:]
 		for _, f := range step {
 			args = catalog.AppendFile(args, f)
 		}
