@@ -1,8 +1,10 @@
 package store
 
 import (
-	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/deltagate/deltagate/dataplane/wake"
 )
 
 // A batch is whatever arrived during the previous one, up to these bounds.
@@ -13,101 +15,101 @@ const (
 
 	// Below minLinger, a wait costs more than the sync that it may save.
 	minLinger, maxLinger = time.Millisecond, 10 * time.Millisecond
-	// From lingerBytes on, a batch is better written while the next one arrives.
-	lingerBytes = 1 << 20
-	// From heavyBytes on, its bytes cost so much more than its PUT and commit that it waits for no other.
+	// From heavyBytes on, a batch costs so much more than its syncs that it waits for nothing.
 	heavyBytes = 7 << 18
 )
 
-type batch struct {
-	jobs         []*job
-	bytes, files int
+// queue holds the jobs that wait for a batch.
+type queue struct {
+	jobs  chan *job
+	bytes atomic.Int64
+	// heavy calls a spare committer.
+	heavy wake.Signal
 }
 
-func (b *batch) add(j *job) {
-	b.jobs, b.bytes, b.files = append(b.jobs, j), b.bytes+j.heldBytes(), b.files+len(j.files)
+func newQueue() *queue { return &queue{jobs: make(chan *job, maxBatchJobs), heavy: wake.New()} }
+
+func (q *queue) put(j *job) {
+	bytes := j.heldBytes() // the job is no longer ours once it is sent
+	q.jobs <- j
+	if q.bytes.Add(int64(bytes)) >= heavyBytes {
+		q.heavy.Send()
+	}
 }
 
-func (b *batch) full() bool {
-	return len(b.jobs) >= maxBatchJobs || b.bytes >= maxBatchBytes || b.files >= maxBatchFiles
+func (q *queue) close() {
+	close(q.jobs)
+	close(q.heavy)
 }
 
-// batcher forms batches for the committers, one at a time. A light batch waits
-// for those under way to end, since sharing their cost gains more than overlap.
-//
-// Senders that wait for their answers tend to split into two groups that take
-// turns, each paying for a whole commit. So when commits are slow, a light
-// batch also waits a moment for the group that has just been answered.
+// batcher forms one committer's batches. Senders that wait for their answers tend
+// to split into two groups that take turns, each paying for a whole commit. So when
+// commits are slow, it waits a moment for the group that has just been answered.
 type batcher struct {
-	jobs chan *job
-	// ended has room for a message from each committer.
-	ended chan ending
+	*queue
+	// spare takes only heavy batches. Light ones gain more from sharing a commit than from overlap.
+	spare bool
 
-	forming sync.Mutex
-	running int
-	last    ending
+	batch []*job
+	// expected is how many senders were about when the last commit ended.
+	expected int
+	linger   time.Duration
 }
 
-// ending tells that a batch is no longer under way.
-type ending struct {
-	// senders is how many were about, in the batch or in the queue.
-	senders     int
-	lingerUntil time.Time
-}
-
-// committed must follow each batch, before its senders are answered.
-func (b *batcher) committed(done *batch, took time.Duration) {
-	e := ending{senders: len(b.jobs)}
-	for _, j := range done.jobs {
+func (b *batcher) committed(took time.Duration) {
+	b.expected, b.linger = len(b.jobs), min(took, maxLinger)
+	for _, j := range b.batch {
 		if j.upload != nil {
-			e.senders++
+			b.expected++
 		}
 	}
-	if took >= minLinger {
-		e.lingerUntil = time.Now().Add(min(took, maxLinger))
-	}
-	b.ended <- e
 }
 
-// next replaces the contents of into, and reports false once the store closes.
-func (b *batcher) next(into *batch) bool {
-	clear(into.jobs)
-	*into = batch{jobs: into.jobs[:0]}
-	b.forming.Lock()
-	defer b.forming.Unlock()
-	for j := <-b.jobs; j != nil; j = b.await(into) {
-		into.add(j)
+// next returns the next batch, valid until the next call, or none once the store closes.
+func (b *batcher) next() []*job {
+	clear(b.batch)
+	b.batch = b.batch[:0]
+	var patience <-chan time.Time
+	if !b.spare && b.expected > 1 && b.linger >= minLinger {
+		patience = time.After(b.linger)
 	}
-	b.running++
-	return len(into.jobs) > 0
-}
-
-// await returns another job for a batch, or nil when it should start.
-func (b *batcher) await(forming *batch) *job {
-	for len(b.ended) > 0 {
-		b.last, b.running = <-b.ended, b.running-1
-	}
-	for !forming.full() {
-		var patience <-chan time.Time
-		switch {
-		case len(b.jobs) > 0:
-			return <-b.jobs
-		case forming.bytes >= heavyBytes:
-			return nil
-		case b.running > 0:
-		case forming.bytes < lingerBytes && len(forming.jobs) < b.last.senders && time.Now().Before(b.last.lingerUntil):
-			patience = time.After(time.Until(b.last.lingerUntil))
-		default:
-			return nil
+	j := b.first()
+	for bytes, files := 0, 0; j != nil; {
+		b.bytes.Add(-int64(j.heldBytes()))
+		b.batch, bytes, files = append(b.batch, j), bytes+j.heldBytes(), files+len(j.files)
+		if len(b.batch) == maxBatchJobs || bytes >= maxBatchBytes || files >= maxBatchFiles {
+			break
 		}
-		select {
-		case j := <-b.jobs:
+		if j = b.waiting(); j == nil && patience != nil && len(b.batch) < b.expected && bytes < heavyBytes {
+			select {
+			case j = <-b.jobs:
+			case <-patience:
+			}
+		}
+	}
+	return b.batch
+}
+
+func (b *batcher) first() *job {
+	if !b.spare {
+		return <-b.jobs
+	}
+	for open := true; open; _, open = <-b.heavy {
+		if b.bytes.Load() < heavyBytes {
+			continue
+		}
+		if j := b.waiting(); j != nil {
 			return j
-		case b.last = <-b.ended:
-			b.running--
-			b.last.senders += len(forming.jobs)
-		case <-patience:
 		}
 	}
 	return nil
+}
+
+func (q *queue) waiting() *job {
+	select {
+	case j := <-q.jobs:
+		return j
+	default:
+		return nil
+	}
 }

@@ -6,86 +6,94 @@ import (
 	"time"
 )
 
-// committers take batches from one batcher, and hold each until the test ends it.
-type committers struct {
+// committer takes batches, and holds each until the test ends it.
+type committer struct {
 	t       *testing.T
-	batcher batcher
-	started chan *batch
+	started chan int
+	took    chan time.Duration
 }
 
-func withCommitters(t *testing.T, test func(*committers)) {
+// withCommitters runs test on a queue that has a committer and a spare one.
+func withCommitters(t *testing.T, test func(send func(jobs, bytes int), first, spare *committer)) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &committers{t: t, batcher: batcher{jobs: make(chan *job, maxBatchJobs), ended: make(chan ending, 9)}, started: make(chan *batch, 9)}
-		defer close(c.batcher.jobs)
-		go func() {
-			for b := new(batch); c.batcher.next(b); b = new(batch) {
-				c.started <- b
+		q := newQueue()
+		defer q.close()
+		start := func(b *batcher) *committer {
+			c := &committer{t: t, started: make(chan int, 9), took: make(chan time.Duration)}
+			t.Cleanup(func() { close(c.took) })
+			go func() {
+				for batch := b.next(); len(batch) > 0; batch = b.next() {
+					c.started <- len(batch)
+					b.committed(<-c.took)
+				}
+			}()
+			return c
+		}
+		test(func(jobs, bytes int) {
+			for range jobs {
+				q.put(&job{upload: &Upload{heldBytes: bytes}})
+				synctest.Wait()
 			}
-		}()
-		test(c)
+		}, start(&batcher{queue: q}), start(&batcher{queue: q, spare: true}))
 	})
 }
 
-func (c *committers) send(jobs, bytes int) {
-	for range jobs {
-		c.batcher.jobs <- &job{upload: &Upload{heldBytes: bytes}}
-		synctest.Wait()
-	}
-}
-
 // expect checks that a batch of this many jobs has started by now, or with 0 that none has.
-func (c *committers) expect(jobs int) *batch {
+func (c *committer) expect(want int) {
 	c.t.Helper()
 	synctest.Wait()
-	b := new(batch)
+	var jobs int
 	if len(c.started) > 0 {
-		b = <-c.started
+		jobs = <-c.started
 	}
-	if len(b.jobs) != jobs {
-		c.t.Fatalf("%d jobs started, want %d", len(b.jobs), jobs)
+	if jobs != want {
+		c.t.Fatalf("%d jobs started, want %d", jobs, want)
 	}
-	return b
 }
 
 func TestALoneSenderNeverWaits(t *testing.T) {
-	withCommitters(t, func(c *committers) {
+	withCommitters(t, func(send func(int, int), first, _ *committer) {
 		for range 3 {
-			c.send(1, 100)
-			c.batcher.committed(c.expect(1), time.Second)
+			send(1, 100)
+			first.expect(1)
+			first.took <- time.Second
+			synctest.Wait()
 		}
 	})
 }
 
 func TestOnlyAHeavyBatchStartsBesideAnother(t *testing.T) {
-	withCommitters(t, func(c *committers) {
-		c.send(1, 100)
-		first := c.expect(1)
-		c.send(3, heavyBytes/4)
-		c.expect(0)
-		c.send(1, heavyBytes/4)
-		heavy := c.expect(4)
+	withCommitters(t, func(send func(int, int), first, spare *committer) {
+		send(1, 100)
+		first.expect(1)
+		send(3, heavyBytes/4)
+		spare.expect(0)
+		send(1, heavyBytes/4)
+		spare.expect(4)
 
-		c.send(2, 100)
-		c.batcher.committed(first, 0)
-		c.expect(0)
-		c.batcher.committed(heavy, 0)
-		c.expect(2)
+		send(2, 100)
+		spare.took <- 0
+		spare.expect(0)
+		first.took <- 0
+		first.expect(2)
 	})
 }
 
 func TestAfterASlowCommitABatchWaitsBrieflyForItsSenders(t *testing.T) {
-	withCommitters(t, func(c *committers) {
-		c.send(1, 100)
-		first := c.expect(1)
-		c.send(2, 100)
-		c.batcher.committed(first, time.Second)
-		c.expect(0)
-		c.send(1, 100)
-		c.batcher.committed(c.expect(3), time.Second)
+	withCommitters(t, func(send func(int, int), first, _ *committer) {
+		send(1, 100)
+		first.expect(1)
+		send(2, 100)
+		first.took <- time.Second
+		first.expect(0)
+		send(1, 100)
+		first.expect(3)
+		first.took <- time.Second
+		synctest.Wait()
 
-		c.send(2, 100) // the third has left
-		c.expect(0)
+		send(2, 100) // the third has left
+		first.expect(0)
 		time.Sleep(maxLinger)
-		c.expect(2)
+		first.expect(2)
 	})
 }

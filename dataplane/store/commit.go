@@ -42,20 +42,23 @@ func (s *Store) Update(change func(*catalog.Tx) error) error {
 
 func (s *Store) commit(j *job) error {
 	j.done = make(chan struct{})
-	s.batcher.jobs <- j
+	s.queue.put(j)
 	<-j.done
 	return j.err
 }
 
 // commitLoop is one committer, which has a pack to itself.
-func (s *Store) commitLoop(ctx context.Context, pack *openPack) {
-	for b := new(batch); s.batcher.next(b); {
+func (s *Store) commitLoop(ctx context.Context, b *batcher, pack *openPack) {
+	pack.encoded, pack.appended = make(chan struct{}, 1), make(chan error, 1)
+	defer close(pack.encoded)
+	s.committers.Go(func() { pack.appendLoop(ctx) })
+	for batch := b.next(); len(batch) > 0; batch = b.next() {
 		start := time.Now()
 		pack.mu.Lock()
-		s.commitBatch(ctx, pack, b.jobs)
+		s.commitBatch(ctx, pack, batch)
 		pack.mu.Unlock()
-		s.batcher.committed(b, time.Since(start))
-		for _, j := range b.jobs {
+		b.committed(time.Since(start))
+		for _, j := range batch {
 			if j.err == nil && j.earlier == nil {
 				s.announce(j.files)
 			}

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -28,6 +29,9 @@ type openPack struct {
 	contents int
 	opened   time.Time
 	buffer   bytes.Buffer
+
+	encoded  chan struct{}
+	appended chan error
 }
 
 func (p *openPack) close() error {
@@ -54,9 +58,18 @@ func (s *Store) startPacking(ctx context.Context, p *openPack, batch []*job) (wa
 	if err := s.encodeBatch(ctx, p, batch); err != nil {
 		return func() error { return err }
 	}
-	done := make(chan error, 1)
-	go func() { done <- p.pack.Append(ctx, p.buffer.Bytes()) }()
-	return sync.OnceValue(func() error { return <-done })
+	p.encoded <- struct{}{}
+	if len(batch) == 1 && s.Catalog.Shared() {
+		runtime.Gosched() // the PUT takes longest, so it goes first
+	}
+	return sync.OnceValue(func() error { return <-p.appended })
+}
+
+// appendLoop spares each batch a new goroutine, whose stack would have to grow to the depth of an S3 request.
+func (p *openPack) appendLoop(ctx context.Context) {
+	for range p.encoded {
+		p.appended <- p.pack.Append(ctx, p.buffer.Bytes())
+	}
 }
 
 func (s *Store) encodeBatch(ctx context.Context, p *openPack, batch []*job) error {

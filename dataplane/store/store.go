@@ -34,7 +34,7 @@ type Store struct {
 	chunks  budget.Pool[chunk]
 	windows budget.Pool[window]
 
-	batcher    batcher
+	queue      *queue
 	committers sync.WaitGroup
 	packs      []openPack
 	// uploading holds the ids of the objects of open Uploads.
@@ -68,7 +68,7 @@ func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, lo
 		content: bytes,
 		log:     log,
 		clock:   clock{last: deltafile.SeqAt(latest.Time())},
-		batcher: batcher{jobs: make(chan *job, maxBatchJobs), ended: make(chan ending, committers)},
+		queue:   newQueue(),
 		packs:   make([]openPack, committers),
 		signals: map[string]wake.Signal{},
 	}
@@ -80,7 +80,7 @@ func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, lo
 		}
 	}
 	for i := range s.packs {
-		s.committers.Go(func() { s.commitLoop(context.WithoutCancel(ctx), &s.packs[i]) })
+		s.committers.Go(func() { s.commitLoop(context.WithoutCancel(ctx), &batcher{queue: s.queue, spare: i > 0}, &s.packs[i]) })
 	}
 	return s, nil
 }
@@ -89,7 +89,7 @@ func Open(ctx context.Context, records *catalog.Catalog, bytes content.Store, lo
 func (s *Store) Close() error {
 	_ = s.FlushActivity() // charts are not worth a failed stop
 	_ = s.reportSpoilt()  // nor are bytes that no one can reach
-	close(s.batcher.jobs)
+	s.queue.close()
 	s.committers.Wait()
 	var err error
 	for i := range s.packs {

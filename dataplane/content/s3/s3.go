@@ -79,10 +79,8 @@ func uploadContext(ctx context.Context, size int64) (context.Context, context.Ca
 	return context.WithTimeout(ctx, patience+time.Duration(size/slowest)*time.Second)
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 func (s *Store) putBytes(ctx context.Context, key string, data []byte) error {
-	return s.put(ctx, key, bytes.NewReader(data), int64(len(data)), crc32.Checksum(data, castagnoli))
+	return s.put(ctx, key, bytes.NewReader(data), int64(len(data)), crc32.ChecksumIEEE(data))
 }
 
 // put needs a body that can seek, or minio-go does not retry. The server checks
@@ -92,7 +90,7 @@ func (s *Store) put(ctx context.Context, key string, body io.ReadSeeker, size in
 	defer cancel()
 	_, err := s.client.PutObject(ctx, s.bucket, key, body, size, "", "", minio.PutObjectOptions{
 		DisableContentSha256: true,
-		UserMetadata:         map[string]string{"X-Amz-Checksum-Crc32c": base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, checksum))},
+		UserMetadata:         map[string]string{"X-Amz-Checksum-Crc32": base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, checksum))},
 	})
 	return s.classify(err)
 }

@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"bytes"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -17,6 +18,9 @@ import (
 	"github.com/deltagate/deltagate/dataplane/budget"
 )
 
+// writeBuffer holds a small request whole.
+const writeBuffer = 32 << 10
+
 // transport counts requests, since users pay for them.
 type transport struct {
 	*http.Transport
@@ -26,6 +30,16 @@ type transport struct {
 
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	t.requests.Add(1)
+	// net/http sends the headers in a packet of their own, unless it knows the body to be in memory.
+	if r.ContentLength > 0 && r.ContentLength < writeBuffer {
+		body := make([]byte, r.ContentLength)
+		_, err := io.ReadFull(r.Body, body)
+		if err = errors.Join(err, r.Body.Close()); err != nil {
+			return nil, err
+		}
+		r = new(*r)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+	}
 	return t.Transport.RoundTrip(r)
 }
 
@@ -34,7 +48,7 @@ func newTransport() (*transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	base.MaxIdleConnsPerHost, base.WriteBufferSize = 64, 32<<10
+	base.MaxIdleConnsPerHost, base.WriteBufferSize = 64, writeBuffer
 	if bundle := os.Getenv("AWS_CA_BUNDLE"); bundle != "" {
 		pem, err := pemfile.Read(bundle)
 		if err != nil {

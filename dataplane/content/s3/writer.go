@@ -48,7 +48,7 @@ func (s *Store) CreateCopy(ctx context.Context, id deltafile.ObjectID) (content.
 }
 
 func (w *writer) Write(p []byte) (int, error) {
-	w.checksum = crc32.Update(w.checksum, castagnoli, p)
+	w.checksum = crc32.Update(w.checksum, crc32.IEEETable, p)
 	for rest := p; len(rest) > 0; {
 		room := int64(firstPartSize)<<(w.started/doubleEvery) - w.filling.size
 		if room == 0 {
