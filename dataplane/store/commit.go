@@ -79,14 +79,21 @@ func (s *Store) commitBatch(ctx context.Context, pack *openPack, batch []*job) {
 	if err == nil {
 		return
 	}
+	// away spares each job a wait of its own for a catalog that has stopped answering.
+	var away error
 	for _, j := range batch {
 		switch {
 		case packErr != nil && j.heldBytes() > 0:
 			j.err = packErr
 		case packErr == nil && (errors.Is(err, catalog.ErrUnknownOutcome) || errors.Is(err, deltafile.Unavailable)):
 			j.err = err
+		case away != nil:
+			j.err = away
 		default:
 			s.recordAlone(ctx, j) // whoever spoilt the batch now fails alone
+			if outage, ok := errors.AsType[*deltafile.Outage](j.err); ok {
+				away = outage
+			}
 		}
 		if j.heldBytes() > 0 && (j.err != nil || j.earlier != nil) && pack.pack != nil {
 			s.spoilt.add(pack.id)
@@ -108,9 +115,16 @@ func (s *Store) withoutRepeats(ctx context.Context, jobs []*job) []*job {
 	ctx, cancel := context.WithTimeout(ctx, catalog.WritePatience)
 	defer cancel()
 	earlier, err := s.Catalog.Receipts(ctx, keys, time.Now())
+	var unconfirmed error
+	if len(earlier) > 0 {
+		unconfirmed = s.Catalog.Confirm(ctx)
+	}
 	return slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool {
 		if j.receipt != nil {
 			j.earlier, j.err = earlier[string(j.receipt.Key)], err
+		}
+		if j.earlier != nil && unconfirmed != nil {
+			j.earlier, j.err = nil, unconfirmed
 		}
 		return j.earlier != nil || j.err != nil
 	})
@@ -175,7 +189,7 @@ func (s *Store) arrived(ctx context.Context, file *deltafile.DeltaFile) bool {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	for ctx.Err() == nil {
-		if found, _ := s.Catalog.Has(ctx, file.DID); found {
+		if found, _ := s.Catalog.Has(ctx, file.DID); found && s.Catalog.Confirm(ctx) == nil {
 			return true
 		}
 		time.Sleep(100 * time.Millisecond)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/deltagate/deltagate/dataplane/catalog"
 	"github.com/deltagate/deltagate/dataplane/content/contenttest"
 	"github.com/deltagate/deltagate/dataplane/deltafile"
 	"github.com/deltagate/deltagate/dataplane/disk"
@@ -274,5 +275,27 @@ func TestTheBytesOfARefusedRecordLeaveTheirPack(t *testing.T) {
 		if data, err := os.ReadFile(name); err != nil || strings.Contains(string(data), "refused") {
 			t.Errorf("%s holds %q, %v", name, data, err)
 		}
+	}
+}
+
+// Each try at a catalog that hangs takes catalog.WritePatience, and a batch has up to a thousand requests.
+func TestASpoiltBatchStopsRetryingOnceTheCatalogIsAway(t *testing.T) {
+	s, _ := open(t, t.TempDir(), nil)
+	tries := 0
+	request := func() error {
+		return s.Update(func(*catalog.Tx) error {
+			if tries++; tries == 1 {
+				return io.ErrNoProgress
+			}
+			return &deltafile.Outage{What: "the catalog", Cause: io.ErrClosedPipe}
+		})
+	}
+	for _, err := range inOneBatch(t, s, request, request, request) {
+		if !errors.Is(err, deltafile.Unavailable) {
+			t.Errorf("got %v", err)
+		}
+	}
+	if tries != 2 {
+		t.Errorf("the catalog was tried %d times", tries)
 	}
 }
