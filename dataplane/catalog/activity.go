@@ -55,8 +55,8 @@ func (tx *Tx) AddActivity(activity Activity) error {
 			for _, p := range rows {
 				args = append(args, step, p.Start, p.DataSource, p.Sink, sums[p].Files, sums[p].Bytes)
 			}
-			_, err := tx.Exec(`INSERT INTO activity (step, start, data_source, sink, files, bytes) VALUES (?, ?, ?, ?, ?, ?)`+
-				strings.Repeat(`, (?, ?, ?, ?, ?, ?)`, len(rows)-1)+` ON CONFLICT (step, start, data_source, sink)
+			_, err := tx.Exec(InsertInto("activity", "step, start, data_source, sink, files, bytes", len(rows))+`
+				ON CONFLICT (step, start, data_source, sink)
 				DO UPDATE SET files = activity.files + excluded.files, bytes = activity.bytes + excluded.bytes`, args...)
 			if err != nil {
 				return fmt.Errorf("record activity: %w", err)

@@ -58,9 +58,9 @@ func (c *Catalog) copyTable(ctx context.Context, source *Catalog, table string, 
 		if len(values) == 0 {
 			return nil
 		}
-		rows, row := len(values)/len(columns), "(?"+strings.Repeat(", ?", len(columns)-1)+")"
+		rows := len(values) / len(columns)
 		err := c.Update(ctx, func(tx *Tx) error {
-			_, err := tx.Exec(`INSERT INTO `+table+` (`+strings.Join(columns, ", ")+`) VALUES `+row+strings.Repeat(", "+row, rows-1), values...)
+			_, err := tx.Exec(InsertInto(table, strings.Join(columns, ", "), rows), values...)
 			return err
 		})
 		values, bytes = values[:0], 0

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -39,7 +38,7 @@ const originalStep = 64
 
 const selectOriginals = `SELECT key, stamp, version, missing FROM originals WHERE pull = ? AND `
 
-var amongKeys = `key IN (?` + strings.Repeat(", ?", originalStep-1) + `)`
+var amongKeys = `key IN ` + placeholders(originalStep)
 
 // keyArguments repeats the last key, so that one statement serves any number.
 func keyArguments(id PullID, keys []OriginalKey) []any {
@@ -87,14 +86,13 @@ func (c *Catalog) OriginalsAfter(ctx context.Context, id PullID, after OriginalK
 // KeepOriginals stores originals, each of which must be new or differ from its
 // row. That keeps out a file which one listing has shown twice.
 func (tx *Tx) KeepOriginals(id PullID, originals []Original) error {
-	const row = `(?, ?, ?, ?, ?)`
 	var args []any
 	for step := range slices.Chunk(originals, originalStep) {
 		args = args[:0]
 		for _, o := range step {
 			args = append(args, int64(id), []byte(o.Key), o.Stamp, o.Version, micros(o.Missing))
 		}
-		kept, err := tx.Exec(`INSERT INTO originals (pull, key, stamp, version, missing) VALUES `+row+strings.Repeat(", "+row, len(step)-1)+`
+		kept, err := tx.Exec(InsertInto("originals", "pull, key, stamp, version, missing", len(step))+`
 			ON CONFLICT (pull, key) DO UPDATE SET stamp = excluded.stamp, version = excluded.version, missing = excluded.missing
 			WHERE originals.stamp <> excluded.stamp OR originals.missing <> excluded.missing`, args...)
 		if err != nil {

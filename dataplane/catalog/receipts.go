@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -71,7 +70,7 @@ func (tx *Tx) KeepReceipts(receipts []*Receipt, now time.Time) error {
 			}
 			args = append(args, receipt.Key, micros(receipt.Expires), receipt.Fingerprint, dids)
 		}
-		kept, err := tx.Exec(`INSERT INTO receipts (key, expires, fingerprint, dids) VALUES (?, ?, ?, ?)`+strings.Repeat(`, (?, ?, ?, ?)`, len(step)-1)+`
+		kept, err := tx.Exec(InsertInto("receipts", "key, expires, fingerprint, dids", len(step))+`
 			ON CONFLICT (key) DO UPDATE SET expires = excluded.expires, fingerprint = excluded.fingerprint, dids = excluded.dids
 			WHERE receipts.expires <= ?`, append(args, micros(now))...)
 		if err != nil {

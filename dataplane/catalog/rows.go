@@ -1,6 +1,10 @@
 package catalog
 
-import "github.com/deltagate/deltagate/dataplane/deltafile"
+import (
+	"strings"
+
+	"github.com/deltagate/deltagate/dataplane/deltafile"
+)
 
 // The columns that Dialect.Insert fills, in the order of AppendFile and AppendDelivery.
 // It also sets each delivery's state to IN_FLIGHT.
@@ -19,3 +23,11 @@ func AppendFile(row []any, f *deltafile.DeltaFile) []any {
 func AppendDelivery(row []any, f *deltafile.DeltaFile, d *deltafile.Delivery) []any {
 	return append(row, int64(f.Seq), d.Route, d.Sink, d.Flow, int64(d.Due))
 }
+
+// InsertInto returns the statement that adds so many rows, with a placeholder for each of columns.
+func InsertInto(table, columns string, rows int) string {
+	row := placeholders(strings.Count(columns, ",") + 1)
+	return "INSERT INTO " + table + " (" + columns + ") VALUES " + row + strings.Repeat(", "+row, rows-1)
+}
+
+func placeholders(count int) string { return "(?" + strings.Repeat(", ?", count-1) + ")" }

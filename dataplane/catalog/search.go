@@ -107,7 +107,7 @@ func addIn[T any](w *conditions, column string, values []T, argument func(T) any
 		w.add("1 = 0")
 		return
 	}
-	w.add(column + " IN (?" + strings.Repeat(", ?", len(values)-1) + ")")
+	w.add(column + " IN " + placeholders(len(values)))
 	for _, value := range values {
 		w.args = append(w.args, argument(value))
 	}

@@ -52,17 +52,12 @@ func insertValues(ctx context.Context, conn *pgx.Conn, files []*deltafile.DeltaF
 	for _, f := range files {
 		args = catalog.AppendFile(args, f)
 	}
-	statement := into("files", catalog.NewFileColumns, len(files))
+	statement := catalog.InsertInto("files", catalog.NewFileColumns, len(files))
 	if queued > 0 {
-		statement = "WITH queued AS (" + into("deliveries", deliveryColumns, queued) + ") " + statement
+		statement = "WITH queued AS (" + catalog.InsertInto("deliveries", deliveryColumns, queued) + ") " + statement
 	}
 	_, err := conn.Exec(ctx, rebind(statement), args...)
 	return err
-}
-
-func into(table, columns string, rows int) string {
-	row := "(?" + strings.Repeat(", ?", strings.Count(columns, ",")) + ")"
-	return "INSERT INTO " + table + " (" + columns + ") VALUES " + row + strings.Repeat(", "+row, rows-1)
 }
 
 func copyRows(ctx context.Context, conn *pgx.Conn, files []*deltafile.DeltaFile) error {
