@@ -83,6 +83,20 @@ func (tx *Tx) KeepReceipts(receipts []*Receipt, now time.Time) error {
 	return nil
 }
 
+// Confirm returns nil once all that has been read is as durable as a commit. A server
+// shows a commit whose wait for a synchronous standby was broken off, although the standby
+// may lack it. A later write waits for that standby again, and so for all before it.
+func (c *Catalog) Confirm(ctx context.Context) error {
+	if !c.Shared() {
+		return nil
+	}
+	return c.Update(ctx, func(tx *Tx) error {
+		// A receipt that has expired already needs no lock that another replica could hold, and the next sweep takes it.
+		key := uuid.New()
+		return tx.KeepReceipts([]*Receipt{{Key: key[:], Fingerprint: []byte{}, Expires: tx.Now}}, tx.Now)
+	})
+}
+
 // DropReceipts deletes up to limit receipts that have expired by now, and returns how many.
 // It checks each again, unindexed, since a replica may have just reused its key.
 func (tx *Tx) DropReceipts(now time.Time, limit int) (int64, error) {

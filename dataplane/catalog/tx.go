@@ -54,19 +54,6 @@ func (c *Catalog) Update(ctx context.Context, change func(*Tx) error) error {
 	return nil
 }
 
-// Confirm returns nil once all that has been read is as durable as a commit. A server
-// shows a commit whose wait for a synchronous standby was broken off, although the standby
-// may lack it. A later write waits for that standby again, and so for all before it.
-func (c *Catalog) Confirm(ctx context.Context) error {
-	if !c.Shared() {
-		return nil
-	}
-	return c.Update(ctx, func(tx *Tx) error {
-		_, err := tx.Exec(`UPDATE identity SET swept = swept`)
-		return err
-	})
-}
-
 func (tx *Tx) begin() (_ ending, err error) {
 	db, sharing := tx.catalog.db.Writer, tx.catalog.sharing
 	if sharing == nil {
