@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"runtime"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -51,11 +52,15 @@ func startPostgres(ctx context.Context, dir, hosts string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
+	letters := "C.UTF-8"
+	if runtime.GOOS == "darwin" {
+		letters = "en_US.UTF-8"
+	}
 	return h.startSQL("postgres", func(_, port string) ([]string, error) {
 		return []string{
 			"-D", "data", "-h", hosts, "-p", port, "-k", "", "-c", "hba_file=hba.conf",
 			"-c", "fsync=on", "-c", "synchronous_commit=on", "-c", "max_connections=300",
-		}, h.run("initdb", "--pgdata", "data", "--username", "tester", "--auth", "trust", "--encoding", "UTF8", "--no-sync")
+		}, h.run("initdb", "--pgdata", "data", "--username", "tester", "--auth", "trust", "--encoding", "UTF8", "--lc-ctype", letters, "--no-sync")
 	})
 }
 

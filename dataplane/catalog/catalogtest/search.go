@@ -33,7 +33,7 @@ func filters(f *fixture) {
 	f.insert(a, b, c)
 	f.settle(a, 0, deltafile.Error, "HTTP 400: Bad 100%\nthe reply")
 	f.update(func(tx *catalog.Tx) error {
-		_, err := tx.InsertImported(*d, &deltafile.Import{Record: []byte("{}"), ErrorCause: "HTTP 503"})
+		_, err := tx.InsertImported(*d, &deltafile.Import{Record: []byte("{}"), ErrorCause: "HTTP 503\nÜberlastet"})
 		return err
 	})
 	f.update(func(tx *catalog.Tx) error { return tx.SetAnnotations(c, deltafile.NewPairs(pairs{"env": "prod"})) })
@@ -68,6 +68,7 @@ func filters(f *fixture) {
 		{filter{Sinks: []string{"z"}, ErrorCause: "http"}, ""},
 		{filter{Sinks: []string{"x", "y"}, Stage: deltafile.Error}, "a.csv"},
 		{filter{ErrorCause: "http"}, "a.csv imported"},
+		{filter{ErrorCause: "üBER"}, "imported"},
 		{filter{ErrorCause: "%"}, "a.csv"},
 		{filter{ExactCause: new("HTTP 400: Bad 100%")}, "a.csv"},
 		{filter{ExactCause: new("HTTP 400: Bad 100%"), Sinks: []string{"z"}}, ""},

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -52,12 +53,12 @@ func Open(path string, tap *disk.Tap) (catalog.Database, error) {
 		"cache_size(-8192)",
 		"wal_autocheckpoint(4000)",
 		"journal_size_limit(33554432)",
-	))
+	), lowerAnyLetter)
 	if err != nil {
 		return catalog.Database{}, fmt.Errorf("open %s: %w", path, err)
 	}
 	writer.SetMaxOpenConns(1)
-	reader, err := driver.Open(address("query_only(on)", "cache_size(-1024)"))
+	reader, err := driver.Open(address("query_only(on)", "cache_size(-1024)"), lowerAnyLetter)
 	if err != nil {
 		return catalog.Database{}, errors.Join(fmt.Errorf("open %s: %w", path, err), writer.Close())
 	}
@@ -65,6 +66,13 @@ func Open(path string, tap *disk.Tap) (catalog.Database, error) {
 	reader.SetMaxIdleConns(readers)
 	reader.SetConnMaxIdleTime(time.Minute)
 	return catalog.Database{Writer: writer, Reader: reader, Dialect: d, Broken: broken}, nil
+}
+
+// lowerAnyLetter replaces SQLite's lower, which knows only ASCII.
+func lowerAnyLetter(conn *sqlite3.Conn) error {
+	return conn.CreateFunction("lower", 1, sqlite3.DETERMINISTIC|sqlite3.INNOCUOUS, func(result sqlite3.Context, args ...sqlite3.Value) {
+		result.ResultText(strings.ToLower(args[0].Text()))
+	})
 }
 
 // Recover moves what the log holds into the main file. After a failed sync the log may
