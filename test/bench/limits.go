@@ -64,7 +64,7 @@ func (c limitCase) try(r *run, s *server) error {
 			maps.Copy(req.Header, c.header)
 			resp, err := authorized(req)
 			if err != nil {
-				return nil //nolint:nilerr // a refusal in mid-body can arrive as a reset
+				return nil // a refusal in mid-body can arrive as a reset
 			}
 			defer resp.Body.Close()
 			if resp.StatusCode == c.status {
