@@ -28,6 +28,22 @@ type Tally struct {
 	Oldest, Newest deltafile.Seq
 }
 
+// tallies visits a page only once its query has ended, so that visit may take its time.
+func (r result) tallies(fields func(*Tally) []any, visit func(Tally)) error {
+	var page []Tally
+	err := r(func(row *sql.Rows) error {
+		page = append(page, Tally{})
+		return row.Scan(fields(&page[len(page)-1])...)
+	})
+	if err != nil {
+		return err
+	}
+	for _, t := range page {
+		visit(t)
+	}
+	return nil
+}
+
 // CountBacklog visits the deliveries that wait. It sets neither Cause nor Files.
 func (c *Catalog) CountBacklog(ctx context.Context, visit func(Tally)) error {
 	const (
@@ -39,12 +55,9 @@ func (c *Catalog) CountBacklog(ctx context.Context, visit func(Tally)) error {
 	var sink, route string
 	var due, file int64
 	for {
-		err := c.reader.walk(ctx, count, sink, due, file, route, censusPage)(func(row *sql.Rows) error {
-			var t Tally
-			err := row.Scan(&t.DataSource, &t.Sink, &t.Count, &t.Oldest, &t.Newest)
-			visit(t)
-			return err
-		})
+		err := c.reader.walk(ctx, count, sink, due, file, route, censusPage).tallies(func(t *Tally) []any {
+			return []any{&t.DataSource, &t.Sink, &t.Count, &t.Oldest, &t.Newest}
+		}, visit)
 		if err == nil {
 			err = c.reader.walk(ctx, `SELECT d.sink, d.due, d.file, d.route `+page+` LIMIT 1 OFFSET ?`, sink, due, file, route, censusPage-1).
 				scan(&sink, &due, &file, &route)
@@ -71,12 +84,11 @@ func (c *Catalog) CountErrors(ctx context.Context, visit func(Tally)) error {
 		) errors GROUP BY 1, 2, 3`
 	for after, files := int64(math.MinInt64), int64(censusPage); files == censusPage; {
 		files = 0
-		err := c.reader.walk(ctx, query, "\n", "\n", after, censusPage, after)(func(row *sql.Rows) error {
-			var t Tally
-			err := row.Scan(&t.DataSource, &t.Sink, &t.Cause, &t.Count, &t.Files, &t.Oldest, &t.Newest)
+		err := c.reader.walk(ctx, query, "\n", "\n", after, censusPage, after).tallies(func(t *Tally) []any {
+			return []any{&t.DataSource, &t.Sink, &t.Cause, &t.Count, &t.Files, &t.Oldest, &t.Newest}
+		}, func(t Tally) {
 			after, files = max(after, int64(t.Newest)), files+t.Files
 			visit(t)
-			return err
 		})
 		if err != nil {
 			return fmt.Errorf("count the errors: %w", err)

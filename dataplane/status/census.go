@@ -15,10 +15,13 @@ type group struct{ dataSource, sink, cause string }
 // census is the sum of the catalog's tallies for each group.
 type census map[group]catalog.Tally
 
-func takeCensus(count func(context.Context, func(catalog.Tally)) error) func(context.Context) (census, error) {
-	return func(ctx context.Context) (census, error) {
+func takeCensus(count func(context.Context, func(catalog.Tally)) error) func(context.Context, func()) (census, error) {
+	return func(ctx context.Context, rest func()) (census, error) {
 		c := census{}
-		return c, count(ctx, c.add)
+		return c, count(ctx, func(t catalog.Tally) {
+			c.add(t)
+			rest()
+		})
 	}
 }
 
