@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/deltagate/deltagate/api/v1alpha1"
 	"github.com/deltagate/deltagate/bundle"
@@ -44,6 +45,30 @@ func TestSourceIsReadyOnlyOnceThePodRunsIt(t *testing.T) {
 	s.want(plane, "Ready=False/Propagating")
 	equal(s, "the version of a", await[v1alpha1.DataSource](s, "a").ResourceVersion, version)
 	equal(s, "the Deployment's generation", await[appsv1.Deployment](s, "deltagate").Generation, 1)
+}
+
+// A Secret changes what a resource means, but not its generation.
+func TestAccountIsNotReadyWhileItsNewTokenTravels(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.runPlane("")
+	s.setSecret("nifi", true, "token: "+strings.Repeat("a", 32))
+	s.set("Account/nifi", "permissions: [DeltaFileIngress], tokenSecretRef: {name: nifi, key: token}")
+	before := s.admitted("nifi", bundle.AdminAccount)
+	s.want("Account/nifi", ready)
+
+	s.setSecret("nifi", true, "token: "+strings.Repeat("b", 32))
+	s.published(func(b *bundle.Bundle) bool { return b.Digest != before.Digest })
+	// Each further bundle shows that the pass before it is over.
+	for i, id := range []string{"DataSource/a", "DataSource/b"} {
+		s.set(id, "")
+		s.published(sources(i + 1))
+	}
+	conditions := await[v1alpha1.Account](s, "nifi").Status.Conditions
+	equal(s, "the reason", meta.FindStatusCondition(conditions, v1alpha1.ConditionReady).Reason, v1alpha1.ReasonPropagating)
+
+	s.load(sources(2))
+	s.want("Account/nifi", ready)
 }
 
 func TestPassWithNothingToDoWritesNothing(t *testing.T) {
